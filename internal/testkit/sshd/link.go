@@ -1,0 +1,122 @@
+package sshd
+
+import (
+	"bytes"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Link is the loopback relay in front of a server. It adds latency and fails on request.
+type Link struct {
+	front    net.Listener
+	delay    time.Duration
+	accepted atomic.Int64
+	down     atomic.Bool
+	stalled  atomic.Bool
+	budget   atomic.Int64 // client bytes left before a cut; zero or less is no limit
+
+	mu    sync.Mutex // guards conns
+	conns []net.Conn
+}
+
+func newLink(server string, roundTrip time.Duration) (*Link, error) {
+	front, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	l := &Link{front: front, delay: roundTrip / 2}
+	go func() {
+		for {
+			client, err := front.Accept()
+			if err != nil {
+				return
+			}
+			l.accepted.Add(1)
+			l.connect(client, server)
+		}
+	}()
+	return l, nil
+}
+
+// Connections counts the TCP connections made so far.
+func (l *Link) Connections() int { return int(l.accepted.Load()) }
+
+// Cut closes every open connection. New ones work.
+func (l *Link) Cut() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, conn := range l.conns {
+		_ = conn.Close()
+	}
+	l.conns = nil
+}
+
+// CutAfter cuts once, when the client has sent n more bytes.
+func (l *Link) CutAfter(n int) { l.budget.Store(int64(n)) }
+
+// Down cuts, and closes new connections at once, until Restore.
+func (l *Link) Down() {
+	l.down.Store(true)
+	l.Cut()
+}
+
+// Stall drops all traffic without closing anything, as a sleeping laptop does, until Restore.
+func (l *Link) Stall() { l.stalled.Store(true) }
+
+// Restore ends Down or Stall. Stalled connections have lost bytes, so it cuts them.
+func (l *Link) Restore() {
+	l.Cut()
+	l.down.Store(false)
+	l.stalled.Store(false)
+}
+
+func (l *Link) connect(client net.Conn, address string) {
+	if l.down.Load() {
+		_ = client.Close()
+		return
+	}
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		_ = client.Close()
+		return
+	}
+	l.mu.Lock()
+	l.conns = append(l.conns, client, server)
+	l.mu.Unlock()
+	go l.relay(server, client, true)
+	go l.relay(client, server, false)
+}
+
+type packet struct {
+	data []byte
+	due  time.Time
+}
+
+// relay delays each packet without holding up the next, so latency does not limit throughput.
+func (l *Link) relay(to, from net.Conn, fromClient bool) {
+	inFlight := make(chan packet, 4096)
+	defer close(inFlight)
+	go func() {
+		for p := range inFlight {
+			time.Sleep(time.Until(p.due))
+			_, _ = to.Write(p.data)
+		}
+		_ = to.Close()
+	}()
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return
+		}
+		if fromClient && l.budget.Load() > 0 && l.budget.Add(-int64(n)) <= 0 {
+			l.Cut()
+			return
+		}
+		if !l.stalled.Load() {
+			inFlight <- packet{bytes.Clone(buffer[:n]), time.Now().Add(l.delay)}
+		}
+	}
+}
