@@ -1,0 +1,57 @@
+package handlers
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Rendering is what the model and the person see of a tool's result.
+type Rendering struct {
+	Text string `json:"text"`
+	// Output marks the parts of Text that a program printed. Only those may be
+	// compressed later, so exact text has none.
+	Output []Span `json:"output,omitempty"`
+	// Command and ExitCode are hints for that compression.
+	Command  string `json:"command,omitempty"`
+	ExitCode *int   `json:"exitCode,omitempty"`
+
+	// Card is the host's card for the finished call. A terminal card without
+	// "output" shows the text that the model got.
+	Card Card `json:"card,omitempty"`
+	// Meta is kept with the result in the session log.
+	Meta map[string]any `json:"meta,omitempty"`
+}
+
+// Span is a range of bytes in [Rendering.Text].
+type Span struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+	// File holds the whole output when the span is only a part of it.
+	File string `json:"file,omitempty"`
+}
+
+// Plain renders text that is never compressed.
+func Plain(text string) Rendering { return Rendering{Text: text} }
+
+// AddLine appends our own words on a line of their own, with no final newline.
+func (r *Rendering) AddLine(format string, args ...any) {
+	r.add(fmt.Sprintf(format, args...))
+}
+
+// AddOutput appends what a program printed. file is "" if text is all of it.
+func (r *Rendering) AddOutput(text, file string) {
+	if text != "" {
+		start := r.add(text)
+		r.Output = append(r.Output, Span{Start: start, End: len(r.Text), File: file})
+	}
+}
+
+func (r *Rendering) add(text string) (start int) {
+	if r.Text != "" && !strings.HasSuffix(r.Text, "\n") {
+		r.Text += "\n"
+	}
+	start = len(r.Text)
+	// JSON would replace invalid bytes later, and move every span after them.
+	r.Text += strings.ToValidUTF8(text, "\uFFFD")
+	return start
+}

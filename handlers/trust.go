@@ -1,0 +1,107 @@
+package handlers
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+)
+
+// NoteWorkspace remembers a folder that a confined agent can write. One host
+// serves many agents, and what one plants must not be run for another.
+func (e *Env) NoteWorkspace(policy Policy) {
+	if policy.WorkspaceRoot != "" && policy.Mode != FullAccess {
+		e.workspaces.LoadOrStore(policy.WorkspaceRoot, nil)
+	}
+}
+
+// AgentWritable reports whether a confined agent could have changed what path
+// names: it is relative, or it passes through a workspace or the temp folder,
+// by name or by any link on the way.
+func (e *Env) AgentWritable(path string) bool {
+	if !filepath.IsAbs(path) {
+		return true
+	}
+	roots := []string{RealPath(os.TempDir())}
+	if runtime.GOOS != "windows" {
+		roots = append(roots, RealPath("/tmp"))
+	}
+	for root := range e.workspaces.Range {
+		roots = append(roots, RealPath(root.(string)))
+	}
+	const maxLinks = 40
+	return passesThrough(filepath.Clean(path), roots, maxLinks)
+}
+
+func passesThrough(path string, roots []string, linksLeft int) bool {
+	parent := filepath.Dir(path)
+	if parent == path {
+		return false
+	}
+	if linksLeft == 0 || passesThrough(parent, roots, linksLeft) {
+		return true
+	}
+	parent = RealPath(parent)
+	path = filepath.Join(parent, filepath.Base(path))
+	for _, root := range roots {
+		if Within(root, path) {
+			return true
+		}
+	}
+	target, err := os.Readlink(path)
+	if err != nil {
+		return false
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(parent, target)
+	}
+	return passesThrough(filepath.Clean(target), roots, linksLeft-1)
+}
+
+// LookTrusted finds a program that the sidecar may run outside the sandbox. It
+// searches the sidecar's own PATH and passes over what is [Env.AgentWritable].
+func (e *Env) LookTrusted(name string) (string, error) {
+	candidates := []string{name}
+	if filepath.Base(name) == name {
+		candidates = nil
+		for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+			if filepath.IsAbs(dir) {
+				candidates = append(candidates, filepath.Join(dir, name))
+			}
+		}
+	}
+	failure := fmt.Errorf("%s: %w", name, exec.ErrNotFound)
+	for _, candidate := range candidates {
+		path, err := exec.LookPath(candidate)
+		if err != nil {
+			continue
+		}
+		if !e.AgentWritable(path) {
+			return path, nil
+		}
+		failure = fmt.Errorf("%s is in a folder that an agent can write, so it is not run outside the sandbox", path)
+	}
+	return "", failure
+}
+
+// RealPath resolves the links in as much of path as exists.
+func RealPath(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
+		return filepath.Join(RealPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Within reports whether path is root or lies below it, by name.
+func Within(root, path string) bool {
+	relative, err := filepath.Rel(root, path)
+	return err == nil && filepath.IsLocal(relative)
+}

@@ -1,0 +1,50 @@
+// Package testkit holds what the tests of several packages need.
+package testkit
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Program returns the path of a program that the test needs. Without it the
+// test is skipped for a user, and fails in CI.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name)
+	}
+	return path
+}
+
+// Missing skips a test for want of something that CI must have.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is missing, and CI must provide it", what)
+	}
+	fmt.Fprintf(os.Stderr, "SKIPPED %s: %s is missing\n", t.Name(), what)
+	t.Skipf("%s is missing", what)
+}
+
+// PrivateDir is like t.TempDir, but outside the temp folder, which the sidecar
+// does not trust and bubblewrap hides.
+func PrivateDir(t testing.TB) string {
+	t.Helper()
+	parent := "/var/tmp"
+	if _, err := os.Stat(parent); err != nil || !filepath.IsAbs(parent) {
+		parent, err = os.UserCacheDir()
+		require.NoError(t, err)
+	}
+	dir, err := os.MkdirTemp(parent, "dss-")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir, err = filepath.EvalSymlinks(dir)
+	require.NoError(t, err)
+	return dir
+}
