@@ -1,0 +1,140 @@
+package screen
+
+import (
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// charsets says which of G0 and G1 hold the line-drawing set, and which is in use.
+type charsets struct {
+	drawing [2]bool
+	active  int
+}
+
+// lineDrawing is what the DEC special graphics set shows for '`' to '~'.
+var lineDrawing = [...]rune{
+	'◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺',
+	'⎻', '─', '⎼', '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
+}
+
+// printASCII prints a run of printable ASCII, a row at a time.
+func (s *Screen) printASCII(text []byte) {
+	if drawing := s.charsets.drawing[s.charsets.active]; drawing || s.insert || s.noWrap {
+		for _, b := range text {
+			if drawing && b >= '`' {
+				s.printRune(lineDrawing[b-'`'])
+			} else {
+				s.printRune(rune(b))
+			}
+		}
+		return
+	}
+	s.lastPrinted = rune(text[len(text)-1])
+	for len(text) > 0 {
+		if s.x == s.cols {
+			s.wrap()
+		}
+		n := min(len(text), s.cols-s.x)
+		cells := s.rows[s.y].span(s.x, s.x+n)
+		for i, b := range text[:len(cells)] {
+			cells[i] = cell(b)
+		}
+		s.x += n
+		text = text[n:]
+	}
+}
+
+func (s *Screen) printRune(r rune) {
+	w := runeWidth(r)
+	if w == 0 {
+		if s.x > 0 {
+			s.rows[s.y].addMark(s.x-1, r)
+			return
+		}
+		w = 1 // nothing to combine with, so it takes a cell
+	}
+	if s.x+w > s.cols {
+		if s.noWrap {
+			s.x = s.cols - w
+		} else {
+			s.rows[s.y].truncate(s.x)
+			s.wrap()
+		}
+	}
+	line := s.rows[s.y]
+	if s.insert {
+		line.insertCells(s.x, w, s.cols)
+	}
+	cells := line.span(s.x, s.x+w)
+	cells[0] = cell(r)
+	if w == 2 {
+		cells[1] = wideTail
+	}
+	s.x += w
+	s.lastPrinted = r
+}
+
+func (s *Screen) wrap() {
+	s.rows[s.y].wraps = true
+	s.x = 0
+	s.index()
+}
+
+// runeWidth follows wcwidth, which is what programs lay their text out by.
+func runeWidth(r rune) int {
+	switch {
+	case r < 0x300, r >= 0x2500 && r < 0x25FD: // Latin; box drawing and bars
+		return 1
+	case r >= 0x4E00 && r <= 0x9FFF: // the common ideographs
+		return 2
+	case r >= 0x1160 && r <= 0x11FF, // vowels and finals of a decomposed Hangul syllable
+		unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		return 0
+	}
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+// tab moves to the next tab stop. Past the end of the row's text it also
+// records the tab, which the transcript then keeps.
+func (s *Screen) tab() {
+	line, from := s.rows[s.y], s.x
+	s.tabForward()
+	switch {
+	case from < len(line.cells):
+	case s.x == from: // at the right margin a tab moves nothing, yet still separates two fields
+		line.addMark(from-1, '\t')
+	default:
+		cells := line.span(from, s.x)
+		for i := range cells {
+			cells[i] = tabTail
+		}
+		cells[0] = tabHead | cell(len(cells))
+	}
+}
+
+func (s *Screen) tabForward() {
+	for s.x < s.cols-1 {
+		if s.x++; s.tabStops[s.x] {
+			return
+		}
+	}
+}
+
+func (s *Screen) tabBackward() {
+	for s.x > 0 {
+		if s.x--; s.tabStops[s.x] {
+			return
+		}
+	}
+}
+
+func (s *Screen) resetTabStops() {
+	s.tabStops = make([]bool, s.cols)
+	for x := 0; x < s.cols; x += tabWidth {
+		s.tabStops[x] = true
+	}
+}
