@@ -1,0 +1,173 @@
+//go:build unix
+
+package process
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// launchArgument selects the launcher, the part of Keep that runs inside the sandbox.
+const launchArgument = "launch"
+
+// The keeper's inherited files, counted from firstExtraFD.
+const (
+	specPipe = iota
+	reportPipe
+	lifelinePipe
+	pipeCount
+	binaryFile   = pipeCount
+	firstExtraFD = 3
+)
+
+// report is one message to the sidecar: first Pid or Failure, then Exit.
+type report struct {
+	Pid     int    `json:",omitempty"`
+	Failure string `json:",omitempty"`
+	Exit    *Exit  `json:",omitempty"`
+}
+
+// Keep is the main function of KeepCommand. It starts a terminal's program,
+// adopts its orphans, and ends them all when the sidecar closes the lifeline
+// or dies. It returns the exit status.
+func Keep(args []string) int {
+	if len(args) == 0 {
+		fmt.Fprintln(os.Stderr, KeepCommand+" is started by the sidecar only")
+		return 2
+	}
+	// bubblewrap dies with the thread that started it.
+	runtime.LockOSThread()
+	for file := range binaryFile + 1 {
+		syscall.CloseOnExec(firstExtraFD + file)
+	}
+	// A handled signal is reset by exec, so the program inherits none as ignored.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGINT, unix.SIGQUIT, unix.SIGHUP, unix.SIGTERM,
+		unix.SIGPIPE, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+	if args[0] == launchArgument {
+		hideFromSandbox()
+		reap(launch())
+		return 0
+	}
+	tag, wrapper := args[0], args[1:]
+	adoptOrphans()
+	var child int
+	if len(wrapper) == 0 {
+		child = launch()
+	} else {
+		child = startSandbox(wrapper)
+	}
+	reaped := make(chan struct{})
+	go func() {
+		reap(child)
+		close(reaped)
+		reap(0)
+	}()
+	_, _ = io.Copy(io.Discard, os.NewFile(firstExtraFD+lifelinePipe, "lifeline"))
+	endTree(os.Getpid(), tag)
+	<-reaped
+	reap(0)
+	return 0
+}
+
+func tell(message report) {
+	line, _ := json.Marshal(message)
+	// The sidecar stops listening after the first Exit.
+	_, _ = unix.Write(firstExtraFD+reportPipe, line)
+}
+
+// reap collects children until the given one has ended, and reports that. With
+// 0 it collects until none is left.
+func reap(child int) {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, 0, nil)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return
+		case pid == child && status.Signaled():
+			tell(report{Exit: &Exit{Signal: signalName(status.Signal())}})
+			return
+		case pid == child:
+			tell(report{Exit: &Exit{Code: status.ExitStatus()}})
+			return
+		}
+	}
+}
+
+func signalName(number syscall.Signal) string {
+	if name := unix.SignalName(number); name != "" {
+		return name
+	}
+	return fmt.Sprintf("SIG%d", int(number))
+}
+
+// startSandbox runs the wrapper, which runs the launcher. It returns 0 on failure.
+func startSandbox(wrapper []string) int {
+	const closed = ^uintptr(0)
+	files := []uintptr{0, 1, 2, firstExtraFD + specPipe, firstExtraFD + reportPipe, closed}
+	if strings.Contains(strings.Join(wrapper, " "), inheritedBinary) {
+		files = append(files, firstExtraFD+binaryFile)
+	}
+	path, err := exec.LookPath(wrapper[0])
+	var pid int
+	if err == nil {
+		pid, err = syscall.ForkExec(path, wrapper, &syscall.ProcAttr{Env: os.Environ(), Files: files})
+	}
+	if err != nil {
+		tell(report{Failure: fmt.Sprintf("the sandbox did not start: %s: %v", wrapper[0], err)})
+	}
+	return pid
+}
+
+// launch starts the program as the leader of the terminal's session. It returns 0 on failure.
+func launch() int {
+	pid, err := startProgram()
+	if err != nil {
+		tell(report{Failure: err.Error()})
+		return 0
+	}
+	tell(report{Pid: pid})
+	return pid
+}
+
+func startProgram() (int, error) {
+	var spec Spec
+	if err := json.NewDecoder(os.NewFile(firstExtraFD+specPipe, "spec")).Decode(&spec); err != nil {
+		return 0, err
+	}
+	if spec.Dir != "" {
+		if err := os.Chdir(spec.Dir); err != nil {
+			return 0, err
+		}
+	}
+	for _, entry := range spec.Env {
+		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
+			_ = os.Setenv("PATH", path)
+		}
+	}
+	path, err := exec.LookPath(spec.Argv[0])
+	if errors.Is(err, exec.ErrNotFound) {
+		return 0, fmt.Errorf("not found on PATH (%s)", os.Getenv("PATH"))
+	} else if err != nil {
+		return 0, err
+	}
+	pid, err := syscall.ForkExec(path, spec.Argv, &syscall.ProcAttr{
+		Env: spec.Env, Files: []uintptr{0, 1, 2},
+		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: true},
+	})
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", path, err)
+	}
+	return pid, nil
+}

@@ -1,0 +1,119 @@
+//go:build unix
+
+package process
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// closeTimeout bounds the wait for a tree that will not die, such as one stuck in a disk read.
+const closeTimeout = 4 * time.Second
+
+type unixProcess struct {
+	*terminal
+	pid      int
+	tag      string
+	keeper   *exec.Cmd
+	lifeline *os.File
+
+	exit       Exit
+	done       chan struct{}
+	keeperGone chan struct{}
+	closing    sync.Once
+}
+
+func (p *unixProcess) Pid() int              { return p.pid }
+func (p *unixProcess) Done() <-chan struct{} { return p.done }
+func (p *unixProcess) Exit() Exit            { return p.exit }
+
+// watch waits for the program's end and then for the keeper's.
+func (p *unixProcess) watch(reports *json.Decoder, pipe *os.File) {
+	var last report
+	if err := reports.Decode(&last); err != nil || last.Exit == nil {
+		// Only a killed keeper reports nothing, and that ends the session.
+		last.Exit = &Exit{Signal: string(Kill)}
+		endTree(0, p.tag)
+	}
+	_ = pipe.Close()
+	p.drain()
+	p.exit = *last.Exit
+	close(p.done)
+	p.reapKeeper()
+}
+
+func (p *unixProcess) reapKeeper() {
+	if p.keeper.Wait() != nil {
+		endTree(0, p.tag)
+	}
+	close(p.keeperGone)
+}
+
+func (p *unixProcess) Close() {
+	p.closing.Do(func() {
+		_ = p.lifeline.Close()
+		// A stopped keeper would not notice its lifeline.
+		_ = p.keeper.Process.Signal(syscall.SIGCONT)
+		select {
+		case <-p.keeperGone:
+		case <-time.After(closeTimeout):
+			endTree(p.keeper.Process.Pid, p.tag)
+			_ = p.keeper.Process.Kill()
+			<-p.keeperGone
+		}
+		p.release()
+	})
+}
+
+func (p *unixProcess) Write(ctx context.Context, input []byte) error {
+	if err := p.write(ctx, input); err != nil {
+		return fmt.Errorf("write to the terminal: %w", err)
+	}
+	return nil
+}
+
+func (p *unixProcess) Observe() Observation {
+	defer p.drain()
+	// Unread input is asked for first: that makes the kernel hand over what was
+	// just typed, so a reader that is still asleep afterwards has consumed it all.
+	unread := p.hasUnreadInput()
+	seen := p.modes()
+	group := p.foregroundGroup()
+	if group == 0 {
+		return seen
+	}
+	reading, program := inspectGroup(p.keeper.Process.Pid, group, p.device)
+	// Modes that changed meanwhile belong to a program that was not at rest.
+	if unread || seen != p.modes() {
+		reading = NotReading
+	}
+	seen.Reading, seen.Program, seen.InJob = reading, program, group != p.pid
+	return seen
+}
+
+func (p *unixProcess) Signal(name Signal) (Delivery, error) {
+	number := unix.SignalNum(string(name))
+	if number == 0 {
+		return "", ErrUnsupportedSignal
+	}
+	group := p.foregroundGroup()
+	if group == 0 {
+		return "", ErrNoForeground
+	}
+	switch err := unix.Kill(-group, number); {
+	case errors.Is(err, unix.ESRCH):
+		return "", ErrNoForeground
+	case err != nil:
+		return "", fmt.Errorf("signal process group %d: %w", group, err)
+	}
+	return AsSignal, nil
+}

@@ -1,0 +1,59 @@
+package process
+
+import (
+	"bytes"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	getModesRequest    = unix.TIOCGETA
+	canonicalLineLimit = 1023
+	zombieState        = 5
+)
+
+// macOS has no subreaper: treeMembers finds orphans by their tag.
+func adoptOrphans() {}
+
+// macOS has no /proc through which a sandboxed program could reach the launcher.
+func hideFromSandbox() {}
+
+// macOS has no pid namespaces, so the launcher's report is right.
+func (*terminal) sessionLeader() int { return 0 }
+
+func locateSelf() (binary, error) {
+	path, err := os.Executable()
+	return binary{path: path, inSandbox: path}, err
+}
+
+// treeMembers lists the living processes below root, those that carry tag, and their descendants.
+func treeMembers(root int, tag string) []int {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	children := map[int][]int{}
+	for i := range all {
+		pid, parent := int(all[i].Proc.P_pid), int(all[i].Eproc.Ppid)
+		if all[i].Proc.P_stat == zombieState || pid == os.Getpid() || pid == root {
+			continue
+		}
+		if parent == 1 && carriesTag(pid, tag) {
+			parent = root
+		}
+		children[parent] = append(children[parent], pid)
+	}
+	return below(root, func(pid int) []int { return children[pid] })
+}
+
+func carriesTag(pid int, tag string) bool {
+	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return bytes.Contains(argumentsAndEnvironment, []byte(tag))
+}
+
+// inspectGroup names the foreground program. macOS does not tell what a process sleeps in.
+func inspectGroup(_, group int, _ device) (Reading, string) {
+	leader, err := unix.SysctlKinfoProc("kern.proc.pid", group)
+	if err != nil {
+		return ReadingUnknown, ""
+	}
+	return ReadingUnknown, unix.ByteSliceToString(leader.Proc.P_comm[:])
+}
