@@ -1,0 +1,220 @@
+package jsondoc
+
+import (
+	"math"
+	"strconv"
+)
+
+// These bound the profile's memory, whatever the input holds.
+const (
+	maxFields   = 2048
+	maxDistinct = 128
+	// An object with more keys than this is a dictionary: its keys are data. It takes fewer when
+	// every value is itself a container.
+	maxKeys          = 200
+	maxContainerKeys = 24
+)
+
+// A field describes all the values at one place in the structure, such as items[].state.
+type field struct {
+	key        string // quoted, as written; empty for the items of an array or dictionary
+	parent     *field
+	byKey      map[string]*field
+	keyed      []*field // in order of first appearance
+	item       *field
+	dictionary bool
+	recursive  bool // stands for several depths of a tree
+	meaning    meaning
+	statistics
+}
+
+type statistics struct {
+	count, objects, containers int
+	values, shapes             tally
+	numbers                    numbers
+	rareKeys                   int // occurrences of keys that few of the objects have
+}
+
+// A profile is the structure of the input, with statistics for every field.
+type profile struct {
+	data      []byte
+	documents *field
+	fields    []*field
+	reshaped  bool // an object turned out to be a dictionary, so some counts were lost
+	frozen    bool
+}
+
+func newProfile(data []byte) *profile {
+	p := &profile{data: data}
+	p.documents = p.newField(nil, "")
+	p.count()
+	if p.reshaped {
+		p.frozen = true
+		p.fields = p.documents.reset(nil)
+		p.count()
+	}
+	for _, f := range p.fields {
+		f.values.settle()
+		f.shapes.settle()
+		f.numbers.settle()
+		if f.key != "" && isRare(f.count, f.parent.objects) {
+			f.parent.rareKeys += f.count
+		}
+	}
+	return p
+}
+
+func (p *profile) newField(parent *field, key string) *field {
+	f := &field{key: key, parent: parent, meaning: meaningOf(key)}
+	p.fields = append(p.fields, f)
+	return f
+}
+
+// reset clears the statistics of f and all below it, and appends those fields to list.
+func (f *field) reset(list []*field) []*field {
+	f.statistics = statistics{}
+	list = append(list, f)
+	for _, child := range f.children() {
+		list = child.reset(list)
+	}
+	return list
+}
+
+func (f *field) children() []*field {
+	if f.item == nil || f.item.parent != f {
+		return f.keyed
+	}
+	return append(f.keyed[:len(f.keyed):len(f.keyed)], f.item)
+}
+
+// child returns the field for a member of f, making it on first sight.
+func (p *profile) child(f *field, key []byte) *field {
+	if key != nil && !f.dictionary {
+		if known := f.byKey[string(key)]; known != nil {
+			return known
+		}
+		if !p.frozen && f.looksLikeDictionary() {
+			f.dictionary, f.byKey, f.keyed, p.reshaped = true, nil, nil, true
+		} else if len(p.fields) < maxFields && len(f.byKey) <= maxKeys {
+			return p.addKey(f, string(key))
+		}
+	}
+	if f.item == nil {
+		if len(p.fields) < 2*maxFields {
+			f.item = p.newField(f, "")
+		} else {
+			f.item, f.recursive = f, true
+		}
+	}
+	return f.item
+}
+
+func (f *field) looksLikeDictionary() bool {
+	if len(f.byKey) >= maxKeys {
+		return true
+	}
+	if len(f.keyed) < maxContainerKeys {
+		return false
+	}
+	for _, child := range f.keyed {
+		if child.containers < child.count {
+			return false
+		}
+	}
+	return true
+}
+
+// addKey shares the field of an ancestor with the same key, so that a tree has one set of statistics.
+func (p *profile) addKey(f *field, key string) *field {
+	if f.byKey == nil {
+		f.byKey = map[string]*field{}
+	}
+	for ancestor := f; ancestor != nil; ancestor = ancestor.parent {
+		if ancestor.key == key {
+			ancestor.recursive = true
+			f.byKey[key] = ancestor
+			return ancestor
+		}
+	}
+	child := p.newField(f, key)
+	f.byKey[key] = child
+	f.keyed = append(f.keyed, child)
+	return child
+}
+
+func (p *profile) count() {
+	for piece := range pieces(p.data) {
+		if piece.form != text {
+			p.countValue(&cursor{p.data[:piece.end], piece.start}, p.documents)
+		}
+	}
+}
+
+func (p *profile) countValue(c *cursor, f *field) {
+	f.count++
+	opener := c.data[c.pos]
+	if !isOpener(opener) {
+		value := c.scalar()
+		exact, shape := fingerprints(value)
+		f.values.add(exact, value)
+		f.shapes.add(shape, value)
+		if number, ok := parseNumber(value); ok {
+			f.numbers.add(number, value)
+		}
+		return
+	}
+	f.containers++
+	if opener == '{' {
+		f.objects++
+	}
+	f.shapes.add(p.eachMember(c, f, func(child *field) { p.countValue(c, child) }), nil)
+}
+
+// eachMember calls visit with the cursor on each value of a container. It returns the container's
+// shape: the set of its keys.
+func (p *profile) eachMember(c *cursor, f *field, visit func(*field)) (shape uint64) {
+	object := c.data[c.pos] == '{'
+	shape = uint64(c.data[c.pos])
+	c.pos++
+	for {
+		key, ok := c.member(object)
+		if !ok {
+			return shape
+		}
+		child := p.child(f, key)
+		shape += child.meaning.keyHash
+		visit(child)
+	}
+}
+
+// fingerprints hashes a scalar as written, and by its shape: all numbers have one shape, and so have
+// strings that differ only in words that hold a digit.
+func fingerprints(value []byte) (exact, shape uint64) {
+	const prime, significant = 1099511628211, 256
+	exact, shape = uint64(len(value)), 1
+	beforeWord, masked := shape, false
+	for _, b := range value[:min(len(value), significant)] {
+		exact = (exact ^ uint64(b)) * prime
+		switch {
+		case isDigit(b):
+			shape, masked = (beforeWord^'0')*prime, true
+		case !isLetter(b):
+			shape = (shape ^ uint64(b)) * prime
+			beforeWord, masked = shape, false
+		case !masked:
+			shape = (shape ^ uint64(b)) * prime
+		}
+	}
+	if value[0] == '-' || isDigit(value[0]) {
+		shape = 0
+	}
+	return exact, shape
+}
+
+func parseNumber(value []byte) (float64, bool) {
+	if !isDigit(value[len(value)-1]) || len(value) > 32 {
+		return 0, false
+	}
+	number, err := strconv.ParseFloat(string(value), 64)
+	return number, err == nil && !math.IsInf(number, 0)
+}

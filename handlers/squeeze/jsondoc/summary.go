@@ -1,0 +1,105 @@
+package jsondoc
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// summarize describes all the items of a sampled collection: the counts of each field's few values,
+// the range of its numbers, and the names of large records. Statistics are kept by field, so only a
+// collection that occurs once has a summary of its own.
+func (s *sampler) summarize(n *node, room int) {
+	const fewestItems, mostFacts = 12, 8
+	items := s.documents
+	if n != s.root {
+		items = n.members[0].field
+		if n.field.count != 1 || items.key != "" {
+			return
+		}
+	}
+	if items.count < fewestItems || room <= sampleRoom {
+		return
+	}
+	facts := describe(items, "", nil)
+	slices.SortStableFunc(facts, func(a, b fact) int { return cmp.Compare(a.rank, b.rank) })
+	var lines []string
+	for _, f := range facts[:min(len(facts), mostFacts)] {
+		lines = append(lines, strings.TrimLeft(f.text, ". "))
+	}
+	if names := labels(items, room/3); names != "" && n.end-n.start > items.count*sampleRoom {
+		lines = append(lines, names)
+	}
+	if len(lines) > 0 {
+		s.out = fmt.Appendf(newLine(s.out), "[across all %d: %s]\n", items.count, strings.Join(lines, "; "))
+	}
+}
+
+type fact struct {
+	text string
+	rank int // lower is more telling
+}
+
+func describe(f *field, path string, facts []fact) []fact {
+	const fewValues, shortValue, longestPath = 6, 40, 80
+	if f.recursive || len(path) > longestPath {
+		return facts
+	}
+	entries := slices.Clone(f.values.entries)
+	long := slices.ContainsFunc(entries, func(e entry) bool { return len(e.example) > shortValue })
+	switch {
+	case long || f.values.total < 3*len(entries) && f.numbers.count < 12:
+	case len(entries) > 0 && len(entries) <= fewValues:
+		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(b.count, a.count) })
+		counts := make([]string, len(entries))
+		for i, e := range entries {
+			counts[i] = fmt.Sprintf("%s ×%d", e.example, e.count)
+		}
+		rank := 0
+		if len(entries) == 1 {
+			rank = 2
+		}
+		facts = append(facts, fact{path + " " + strings.Join(counts, ", "), rank})
+	case f.numbers.count > 0 && isExact(f.numbers):
+		facts = append(facts, fact{fmt.Sprintf("%s %s to %s", path, f.numbers.leastText, f.numbers.topText), 1})
+	}
+	for _, child := range f.children() {
+		step := "." + strings.Trim(child.key, `"`)
+		if child.key == "" {
+			step = "[]"
+		}
+		facts = describe(child, path+step, facts)
+	}
+	return facts
+}
+
+// isExact is false for numbers such as 64-bit ids, which a float cannot put in order.
+func isExact(n numbers) bool {
+	const limit = 1 << 53
+	return n.least > -limit && n.most < limit
+}
+
+// labels lists the name of every item, if the items have distinct names and those fit in room.
+func labels(items *field, room int) string {
+	candidates := slices.Clone(items.keyed)
+	for _, child := range items.keyed {
+		candidates = append(candidates, child.keyed...)
+	}
+	for _, f := range candidates {
+		if !f.meaning.label || len(f.values.entries) != items.count || f.count != items.count {
+			continue
+		}
+		names := make([][]byte, items.count)
+		for i, e := range f.values.entries {
+			names[i] = e.example
+			room -= len(e.example)
+		}
+		if room < 0 {
+			break
+		}
+		return fmt.Sprintf("%s in order %s", strings.Trim(f.key, `"`), bytes.Join(names, []byte{','}))
+	}
+	return ""
+}
