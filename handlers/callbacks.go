@@ -16,6 +16,7 @@ const (
 	CallbackJobKilled         = "host/jobKilled"
 	CallbackJobOutput         = "host/jobOutput"
 	CallbackJobEnd            = "host/jobEnd"
+	CallbackRemember          = "host/remember"
 )
 
 // Confined is an argv wrapped in the host's OS sandbox.

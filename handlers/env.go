@@ -18,6 +18,7 @@ type Env struct {
 	// RuntimeDir returns a 0700 folder that is removed at exit. A sandboxed
 	// command can read it but not write it.
 	RuntimeDir func() (string, error)
+	Memory     Memory
 
 	workspaces sync.Map // the roots that confined agents can write
 }

@@ -15,7 +15,9 @@ type Method struct {
 	// OrderBy names a string argument. Calls of one owner with the same value
 	// of it run one after another, in the order of arrival, across methods.
 	OrderBy string
-	Run     Handler
+	// IsSecret says whether the arguments must stay out of recorded transcripts.
+	IsSecret func(call *Call, args json.RawMessage) bool
+	Run      Handler
 }
 
 // Handle adapts a typed function. Unlike a tool's, its arguments come from

@@ -19,9 +19,11 @@ type Member struct {
 	Params []string `json:"params"`
 	// Paged members resolve to an async iterable. Run returns a [Page], and is
 	// called again with the argument "cursor" until a page has none.
-	Paged   bool    `json:"paged,omitempty"`
-	OrderBy string  `json:"-"`
-	Run     Handler `json:"-"`
+	Paged bool `json:"paged,omitempty"`
+	// OrderBy and IsSecret are as in [Method].
+	OrderBy  string                                      `json:"-"`
+	IsSecret func(call *Call, args json.RawMessage) bool `json:"-"`
+	Run      Handler                                     `json:"-"`
 }
 
 // Page is one step of a paged [Member].
@@ -41,7 +43,7 @@ func (b Bytes) MarshalJSON() ([]byte, error) {
 func (s Service) methods() []Method {
 	methods := make([]Method, len(s.Members))
 	for i, member := range s.Members {
-		methods[i] = Method{Name: s.Name + "." + member.Name, OrderBy: member.OrderBy, Run: member.Run}
+		methods[i] = Method{Name: s.Name + "." + member.Name, OrderBy: member.OrderBy, IsSecret: member.IsSecret, Run: member.Run}
 	}
 	return methods
 }

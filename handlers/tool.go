@@ -14,8 +14,9 @@ type Tool struct {
 	Description string
 	// ReadOnly tools may run concurrently with other calls.
 	ReadOnly bool
-	// OrderBy is as in [Method].
-	OrderBy string
+	// OrderBy and IsSecret are as in [Method].
+	OrderBy  string
+	IsSecret func(call *Call, args json.RawMessage) bool
 	// OnlyIf maps a parameter to a boolean key of the row's config. While that
 	// key is false the model is not offered the parameter; the tool must still
 	// refuse it.
@@ -65,4 +66,6 @@ func NewTool[A any, R Result](tool Tool, run func(context.Context, *Call, A) (R,
 }
 
 // Method returns the RPC method of the tool, whose result is a [Reply].
-func (t Tool) Method() Method { return Method{Name: t.Name, OrderBy: t.OrderBy, Run: t.run} }
+func (t Tool) Method() Method {
+	return Method{Name: t.Name, OrderBy: t.OrderBy, IsSecret: t.IsSecret, Run: t.run}
+}

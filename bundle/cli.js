@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+// Runs the sidecar's command line with the binary that the shim would use.
+
+import { spawnSync } from 'node:child_process'
+import { findBinary } from './link/binary.js'
+import { manifest } from './link/manifest.js'
+import { messageOf, warnOnce } from './link/messages.js'
+
+try {
+  const binary = await findBinary({ onBuild: () => warnOnce('building the sidecar with Go, once') })
+  const env = { ...process.env, DSH_SIDECAR_BUNDLE_VERSION: manifest.version }
+  const { status, error } = spawnSync(binary, process.argv.slice(2), { stdio: 'inherit', env })
+  if (error) throw new Error(`${binary} cannot be run (${error.message}); check DSH_SIDECAR_BIN, or install the bundle again`)
+  process.exitCode = status ?? 1
+} catch (error) {
+  warnOnce(messageOf(error))
+  process.exitCode = 1
+}

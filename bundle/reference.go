@@ -1,0 +1,101 @@
+package bundle
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/schema"
+)
+
+const generatedNote = "<!-- Generated from the Go declarations by `npm run generate`. -->\n\n"
+
+const configurationIntro = "# Configuration\n\n" +
+	"Configure a row in the profile's `cordis.patch.yml` (`$DSH_HOME/profiles/<profile>/`). Keys that you leave out keep\n" +
+	"their defaults. An unknown key or a bad value prints one message and turns that row's feature off; the shell still works.\n\n" +
+	"```yaml\n- id: sidecar-squeeze\n  config:\n    targetTokens: 3000\n- id: sidecar-ssh\n  disabled: true\n```\n\n" +
+	"Any row can be disabled alone, except an executor row: turn its stock row (`bash-sandbox` or `pwsh-sandbox`) on in the same patch.\n\n" +
+	"| Environment variable | Meaning |\n| --- | --- |\n" +
+	"| `DSH_SIDECAR_BIN` | The binary to run, in place of the packaged or built one |\n" +
+	"| `DSH_SIDECAR_LOG` | The sidecar's log level on stderr: `debug`, `info`, `warn` (default) or `error` |\n" +
+	"| `DSH_SIDECAR_RECORD` | A file to record a [transcript](protocol.md#transcripts) in |\n" +
+	"| `RTK_BIN`, `RTK_DISABLED` | See [rewriting](rewriting.md) |\n"
+
+const toolsIntro = "# Tools\n\n" +
+	"`*` marks a required parameter. The model reads each result as plain text; Code Mode programs get the listed fields, and\n" +
+	"that text as `rendered.text`. `sandbox_permissions` and `justification` come together and ask the user for a wider mode,\n" +
+	"as on the host's own tools (see the [safety model](safety.md)).\n"
+
+// Generated returns every file that is derived from the rows, by its path in the package.
+func Generated(rows []handlers.Row) (map[string][]byte, error) {
+	manifest, err := Manifest(rows)
+	return map[string][]byte{
+		"bundle/manifest.json":  manifest,
+		"docs/configuration.md": configurationReference(rows),
+		"docs/tools.md":         toolReference(rows),
+	}, err
+}
+
+func configurationReference(rows []handlers.Row) []byte {
+	page := bytes.NewBufferString(generatedNote + configurationIntro)
+	for _, row := range rows {
+		fmt.Fprintf(page, "\n## `%s`\n\n%s\n", row.ID, row.Summary)
+		if row.Config != nil {
+			writeTable(page, "Key", row.Config.Schema())
+		}
+	}
+	return page.Bytes()
+}
+
+func toolReference(rows []handlers.Row) []byte {
+	page := bytes.NewBufferString(generatedNote + toolsIntro)
+	for _, row := range rows {
+		if len(row.Tools) > 0 {
+			fmt.Fprintf(page, "\n## Row `%s`\n", row.ID)
+		}
+		for _, tool := range row.Tools {
+			fmt.Fprintf(page, "\n### `%s`\n\n%s\n", tool.Name, tool.Description)
+			writeTable(page, "Parameter", tool.Parameters())
+			var fields []string
+			for _, field := range tool.Output().Properties {
+				fields = append(fields, "`"+field.Name+"`")
+			}
+			fmt.Fprintf(page, "\nResult: %s.\n", strings.Join(fields, ", "))
+		}
+		for _, service := range row.Services {
+			fmt.Fprintf(page, "\n### `ctx.%s`, for other plugins\n\nEach member returns a promise.\n\n", service.Name)
+			for _, member := range service.Members {
+				fmt.Fprintf(page, "- `%s(%s)`\n", member.Name, strings.Join(member.Params, ", "))
+			}
+		}
+	}
+	return page.Bytes()
+}
+
+func writeTable(page *bytes.Buffer, heading string, object *schema.Schema) {
+	if len(object.Properties) > 0 {
+		fmt.Fprintf(page, "\n| %s | Value | Default | Meaning |\n| --- | --- | --- | --- |\n", heading)
+		writeProperties(page, "", object)
+	}
+}
+
+func writeProperties(page *bytes.Buffer, prefix string, object *schema.Schema) {
+	for _, p := range object.Properties {
+		name, preset := "`"+prefix+p.Name+"`", ""
+		if slices.Contains(object.Required, p.Name) {
+			name += "*"
+		}
+		if p.Default != nil {
+			preset = "`" + string(p.Default) + "`"
+		}
+		if len(p.Properties) == 0 || p.Description != "" {
+			fmt.Fprintf(page, "| %s | %s | %s | %s |\n", name, p.Expected(), preset, strings.ReplaceAll(p.Description, "|", `\|`))
+		}
+		writeProperties(page, prefix+p.Name+".", p.Schema)
+		if p.Items != nil {
+			writeProperties(page, prefix+p.Name+"[].", p.Items)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+// What only the host can do for the sidecar. Services are looked up per call, so none is required.
+
+import { jobCallbacks } from './jobs.js'
+
+/**
+ * @param {Origin} origin
+ * @param {string} name
+ */
+function service({ ctx }, name) {
+  const found = ctx?.get(name)
+  if (!found) throw new Error(`the host has no ${name} service`)
+  return found
+}
+
+/**
+ * The host's own policy for the agent, with the mode that the gate granted.
+ * @param {Origin} origin
+ * @param {Json} granted
+ */
+const policyFor = (origin, granted) => ({ ...service(origin, 'sandboxPolicy').resolve({ session: origin.agent?.session }), mode: granted.mode })
+
+/** @type {Record<string, (args: Json, origin: Origin) => unknown>} */
+export const callbacks = {
+  ...jobCallbacks,
+
+  'host/approve'({ reason }, origin) {
+    const { agent, exec } = origin
+    if (!agent || !exec) return 'unavailable'
+    return service(origin, 'approval').request({ agent, toolName: exec.name, callId: exec.callId, reason, signal: exec.signal })
+  },
+
+  // Synchronous before 0.1.7, and a promise that takes a signal since.
+  async 'host/confine'({ argv, policy }, origin) {
+    const confined = await service(origin, 'sandbox').confine(argv, policyFor(origin, policy), origin.exec?.signal)
+    return { argv: confined.argv, denialSignatures: confined.denialSignatures }
+  },
+
+  // `kind` is ignored before 0.1.7, and required since.
+  async 'host/saveSpill'({ name, text }, origin) {
+    const { locator, retrievalHint } = await service(origin, 'spillStore').saveText({
+      owner: { sessionId: origin.agent?.session.header.id },
+      source: { kind: 'tool', toolName: origin.exec?.name, callId: origin.exec?.callId, label: 'original' },
+      suggestedName: name,
+      content: text,
+    })
+    return { locator, retrievalHint }
+  },
+
+  async 'host/runShell'(request, origin) {
+    const shell = service(origin, 'shell')
+    const spec = shell.resolve({ ...request, sandboxPolicy: policyFor(origin, request.sandboxPolicy), signal: origin.exec?.signal })
+    return typeof shell.execute === 'function' ? (await shell.execute(spec)).result() : shell.run(spec)
+  },
+
+  async 'host/registerWorkspace'({ path, title }, { ctx }) {
+    await ctx?.get('workspaceRegistry')?.create(path, title || undefined)
+  },
+}

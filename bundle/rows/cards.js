@@ -1,0 +1,27 @@
+// The host asks for cards synchronously, also when it replays a session, so
+// they come from templates in the manifest and from what the result stored.
+
+/**
+ * Fills `{name}` with arguments, and drops the members that come out empty.
+ * @param {Json} template
+ * @param {Json} args
+ * @returns {Json}
+ */
+export function fillCard(template, args) {
+  if (typeof template === 'string') return template.replace(/\{(\w+)\}/g, (_, name) => String(args?.[name] ?? '')).trim()
+  if (Array.isArray(template)) return template.map((item) => fillCard(item, args))
+  if (template === null || typeof template !== 'object') return template
+  const members = Object.entries(template).map(([key, value]) => [key, fillCard(value, args)])
+  return Object.fromEntries(members.filter(([key, value]) => value !== '' || REQUIRED.has(key)))
+}
+
+const REQUIRED = new Set(['title', 'path', 'oldText', 'newText'])
+
+/** @param {{ isError: boolean, content: Json[], meta?: Json }} result */
+export function resultCard({ isError, content, meta }) {
+  const card = isError ? undefined : meta?.card
+  if (card?.card !== 'terminal' || card.output !== undefined) return card
+  const text = content.map((block) => block.text ?? '').join('')
+  // The card shows the exit status by itself.
+  return { ...card, output: text.replace(/(^|\n)\[(exit code|killed by signal): [^\]\n]+\]$/, '') }
+}

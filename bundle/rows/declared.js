@@ -1,0 +1,111 @@
+// Registers whatever the manifest lists for a row, so that a new tool needs no JavaScript.
+
+import { sidecar } from '../../shim.js'
+import { manifest } from '../link/manifest.js'
+import { attempt } from '../link/messages.js'
+import { onBehalfOf, watchOwner } from './caller.js'
+import { fillCard, resultCard } from './cards.js'
+import { serviceProxy } from './services.js'
+
+const PROMPT_DEADLINE_MS = 1000
+
+/**
+ * @param {HostContext} ctx
+ * @param {string} id
+ * @param {Json} config
+ */
+export async function mountRow(ctx, id, config) {
+  const { defaults, tools = [], services = [], commands = [], prompt } = manifest.rows[id] ?? {}
+  /** A host service that is absent, or comes later, must not hold up the row. @type {(name: string, use: (scope: HostContext) => void) => unknown} */
+  const withService = (name, use) => ctx.inject([name], (/** @type {HostContext} */ scope) => use(scope))
+
+  await attempt(`row ${id} is off`, () => {
+    if (!manifest.rows[id]) throw new Error('the bundle has no such row')
+    sidecar.mount(ctx, id, config)
+    for (const service of services) void attempt(`ctx.${service.name} is not provided`, () => ctx.provide(service.name, serviceProxy(ctx, service)))
+    if (tools.length > 0) withService('tools', (scope) => {
+      for (const tool of tools) void attempt(`${tool.name} is not offered`, () => scope.tools.register(toolDefinition(ctx, tool, { ...defaults, ...config })))
+    })
+    for (const command of commands) withService('commands', (scope) => {
+      void attempt(`/${command.name} is not offered`, () => scope.commands.register(commandDefinition(ctx, command)))
+    })
+    if (prompt) withService('systemPrompt', (scope) => void attempt(`${prompt.name} is left out`, () => addPrompt(scope, id, prompt)))
+  })
+}
+
+/**
+ * @param {HostContext} ctx
+ * @param {Json} tool
+ * @param {Json} config
+ */
+function toolDefinition(ctx, { name, description, parameters, output, onlyIf = {}, readOnly, card }, config) {
+  const offered = Object.entries(parameters.properties ?? {}).filter(([key]) => config[onlyIf[key]] !== false)
+  return {
+    name,
+    description,
+    parameters: { ...parameters, properties: Object.fromEntries(offered) },
+    output: {
+      schema: { ...output, properties: { ...output.properties, rendered: { type: 'object', properties: { text: { type: 'string' } } } } },
+      render: (/** @type {Json} */ _, /** @type {Json} */ { rendered }) => [{ type: 'text', text: rendered.text }],
+      presentationMeta: (/** @type {Json} */ _, /** @type {Json} */ { rendered }) => ({ ...rendered.meta, ...(rendered.card && { card: rendered.card }) }),
+    },
+    isConcurrencySafe: () => readOnly === true,
+    presentCall: (/** @type {Json} */ args) => card && fillCard(card, args),
+    presentResult: (/** @type {Json} */ _, /** @type {Json} */ result) => resultCard(result),
+    async execute(/** @type {Json} */ args, /** @type {HostExec} */ exec) {
+      watchOwner(exec.agent)
+      const options = onBehalfOf(ctx, { exec })
+      options.caller.env = ctx.get('shellEnv')?.collect(exec)
+      const { value, rendered } = await sidecar.call(name, args, options).catch((error) => asHostError(ctx, error))
+      return { ...value, rendered }
+    },
+  }
+}
+
+/**
+ * The host keeps an error's code only if the error is of its own class.
+ * @param {HostContext} ctx
+ * @param {any} error
+ * @returns {Promise<never>}
+ */
+async function asHostError(ctx, error) {
+  const exports = error.code && (await Promise.resolve(ctx.get('loader')?.import('@deepseek-ai/dsh-llm')).catch(() => {}))
+  throw exports?.HarnessError ? new exports.HarnessError(error.message, error.code) : error
+}
+
+/**
+ * @param {HostContext} ctx
+ * @param {{ name: string, description: string, hint?: string }} command
+ */
+function commandDefinition(ctx, { name, description, hint }) {
+  return {
+    name,
+    description,
+    ...(hint && { input: { hint } }),
+    handler: (/** @type {Json} */ { agent, rawInput, signal }) =>
+      sidecar.call(`command/${name}`, { input: rawInput }, onBehalfOf(ctx, { agent, signal })).then(
+        (text) => ({ kind: 'success', text }),
+        (error) => ({ kind: 'error', text: error.message }),
+      ),
+  }
+}
+
+/**
+ * The text is fetched when a prompt is first assembled, and kept, so that the model's cache stays valid.
+ * @param {HostContext} scope
+ * @param {string} row
+ * @param {{ name: string, order: number }} prompt
+ */
+function addPrompt(scope, row, { name, order }) {
+  /** @type {string | undefined} */
+  let text
+  scope.systemPrompt.context({ name, order, text: () => text ?? '' })
+  scope.on('system-prompt/assemble', async (/** @type {Json} */ assembly, /** @type {Json} */ _, /** @type {() => unknown} */ next) => {
+    const entry = text === undefined && assembly.contexts?.find((/** @type {Json} */ context) => context.name === name)
+    if (entry) {
+      text = await sidecar.call('prompt', { row }, { deadlineMs: PROMPT_DEADLINE_MS, skipBuild: true }).catch(() => undefined)
+      entry.text = text ?? ''
+    }
+    return next()
+  })
+}

@@ -1,0 +1,11 @@
+package rundir
+
+import "os"
+
+// Shared is empty: Windows has no shared folder that suits.
+var Shared []string
+
+// holdLock relies on Windows refusing to delete a file that is open.
+func holdLock(path string) (*os.File, error) { return os.Create(path) }
+
+func isAbandoned(lockPath string) bool { return os.Remove(lockPath) == nil }

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/rs/zerolog"
+
+	"dsh-shell-sidecar/bundle"
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/sidecar/rpc"
+	"dsh-shell-sidecar/sidecar/rundir"
+)
+
+func serve(args []string) error {
+	if len(args) > 0 {
+		return usageError{errors.New("it takes no arguments, and speaks JSON-RPC on stdio")}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A write to a dead host must fail, not end us before we have cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	env := &handlers.Env{Home: handlers.DSHHome(), Log: newLogger()}
+	defer provideRuntimeDir(env)()
+	rpc.Serve(ctx, rpc.Options{
+		Version: bundle.Version, Env: env, Rows: bundle.Rows(env),
+		In: os.Stdin, Out: os.Stdout, Transcript: openTranscript(env.Log),
+	})
+	return nil
+}
+
+// newLogger writes to stderr, because stdout is the wire.
+func newLogger() zerolog.Logger {
+	level, err := zerolog.ParseLevel(os.Getenv("DSH_SIDECAR_LOG"))
+	if err != nil || level == zerolog.NoLevel {
+		level = zerolog.WarnLevel
+	}
+	return zerolog.New(zerolog.ConsoleWriter{
+		Out: os.Stderr, NoColor: true,
+		FormatTimestamp: func(any) string { return "[dsh-shell-sidecar]" },
+	}).Level(level)
+}
+
+// provideRuntimeDir makes the folder on first use, and returns what removes it.
+func provideRuntimeDir(env *handlers.Env) (remove func()) {
+	var made atomic.Pointer[rundir.Dir]
+	env.RuntimeDir = sync.OnceValues(func() (string, error) {
+		cache, _ := os.UserCacheDir()
+		parents := slices.Concat(rundir.Shared, []string{filepath.Join(cache, "dsh-shell-sidecar", "run"), filepath.Join(env.Home, "run")})
+		dir, err := rundir.Create(slices.DeleteFunc(parents, env.AgentWritable)...)
+		if err != nil {
+			return "", err
+		}
+		made.Store(dir)
+		go dir.Sweep()
+		return dir.Path, nil
+	})
+	return func() {
+		if dir := made.Load(); dir != nil {
+			_ = dir.Remove() // the next sidecar sweeps what is left
+		}
+	}
+}
+
+// openTranscript appends, so that one file holds the restarts too. It stays open until exit.
+func openTranscript(log zerolog.Logger) io.Writer {
+	path := os.Getenv("DSH_SIDECAR_RECORD")
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		log.Warn().Err(err).Msg("DSH_SIDECAR_RECORD cannot be written, so nothing is recorded")
+		return nil
+	}
+	return file
+}
