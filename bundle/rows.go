@@ -2,10 +2,15 @@
 package bundle
 
 import (
+	"slices"
+
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/shell"
 )
 
 // Rows builds every row that the sidecar serves.
 func Rows(env *handlers.Env) []handlers.Row {
-	return []handlers.Row{}
+	return slices.Concat(
+		shell.Rows(env),
+	)
 }

@@ -1,0 +1,108 @@
+package rewrite
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"dsh-shell-sidecar/handlers/shell/script"
+)
+
+const (
+	// wrappers start the program named in their arguments, on their own output.
+	wrappers script.Names = "command env nice time timeout"
+	// rtkVerbs are rtk's own commands: they do not start the program of that name.
+	rtkVerbs script.Names = `bypass config deps discover env err format gain hook init json learn lint log
+		proxy read recall rewrite run session smart summary test trust verify`
+
+	gitValueOptions script.Names = "-C -c --git-dir --work-tree --namespace --config-env"
+	gitPatchOptions script.Names = "-p -u --patch --cc"
+	findActions     script.Names = "-delete -exec -execdir -fls -fprint -fprint0 -fprintf -ok -okdir"
+	serverScripts   script.Names = "dev preview serve server start watch"
+	scriptRunners   script.Names = "bun deno make npm npx pnpm yarn"
+)
+
+// retainedPath matches the places where whole outputs are kept: the host's
+// stream and spill files, and those of the squeeze command.
+var retainedPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`dsh-(subprocess|spill|squeeze)-|session-[0-9a-f]{12}[/\\]`)
+})
+
+func namesRetainedOutput(command string) bool {
+	return (strings.Contains(command, "dsh-") || strings.Contains(command, "session-")) &&
+		retainedPath().MatchString(command)
+}
+
+func isRtk(program string) bool {
+	name := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
+	return name == "rtk" || name == "rtk.exe" || name == "rtk.cmd"
+}
+
+// programIndex finds the program behind wrappers, as in "timeout 5 git status".
+// After an option that takes a word it stops short, and rtk's answer is refused.
+func programIndex(words []script.Word) int {
+	for i, word := range words {
+		operand := i > 0 && word.Value != "" &&
+			(strings.IndexByte("-0123456789", word.Value[0]) >= 0 || strings.Contains(word.Value, "="))
+		if !operand && !wrappers.Has(word.Value) {
+			return i
+		}
+	}
+	return len(words)
+}
+
+// needsRawRun says whether a command must run as written, whatever rtk offers.
+func needsRawRun(words []script.Word) bool {
+	at := programIndex(words)
+	if at == len(words) || slices.ContainsFunc(words[:at], changesLookup) {
+		return true
+	}
+	program, args := strings.ToLower(words[at].Value), words[at+1:]
+	program = strings.TrimSuffix(program, ".exe")
+	return isRtk(program) || rtkVerbs.Has(program) || keepsRunning(program, args) ||
+		program == "git" && printsPatch(args) ||
+		program == "find" && hasAny(args, findActions)
+}
+
+// changesLookup spots the options with which env and command do something
+// other than start the program from PATH.
+func changesLookup(word script.Word) bool {
+	return !word.Literal || script.Names("- -i --ignore-environment -p -v -V").Has(word.Value)
+}
+
+// printsPatch spots git commands whose output is exact text that gets applied or edited.
+func printsPatch(args []script.Word) bool {
+	for len(args) > 0 && strings.HasPrefix(args[0].Value, "-") {
+		if gitValueOptions.Has(args[0].Value) && len(args) > 1 {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return false
+	}
+	switch args[0].Value {
+	case "diff", "show":
+		return true
+	case "log":
+		return hasAny(args, gitPatchOptions)
+	case "stash":
+		return hasAny(args, "show")
+	}
+	return !args[0].Literal
+}
+
+// keepsRunning spots servers and watchers: rtk holds output until the exit,
+// so they would look hung.
+func keepsRunning(program string, args []script.Word) bool {
+	return hasAny(args, "--watch --watchAll --follow") && program != "git" ||
+		program == "tail" && hasAny(args, "-f -F") ||
+		hasAny(args, "logs") && hasAny(args, "-f") ||
+		script.Names("kubectl oc tsc").Has(program) && hasAny(args, "-w") ||
+		scriptRunners.Has(program) && hasAny(args, serverScripts)
+}
+
+func hasAny(words []script.Word, names script.Names) bool {
+	return slices.ContainsFunc(words, func(word script.Word) bool { return names.Has(word.Value) })
+}

@@ -1,0 +1,25 @@
+//go:build !windows
+
+package rtk
+
+import (
+	"context"
+	"os/exec"
+	"syscall"
+)
+
+func isBatch(string) bool { return false }
+
+func ignoredByShell(string) bool { return false }
+
+func command(ctx context.Context, argv []string) (*exec.Cmd, error) { //nolint:unparam // It can fail on Windows.
+	return exec.CommandContext(ctx, argv[0], argv[1:]...), nil //nolint:gosec // Find has vetted the path.
+}
+
+// runTree runs cmd; a cancellation also ends the processes that it started.
+func runTree(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(cmd.SysProcAttr)
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd.Run()
+}
