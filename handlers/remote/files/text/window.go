@@ -1,0 +1,117 @@
+package text
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxLineChars   = 2000
+	maxWindowBytes = 50 << 10
+	// lineBuffer holds enough of any line to tell that it is too long.
+	lineBuffer = 8 * maxLineChars * utf8.UTFMax
+)
+
+// Line is one line of a file, without its ending.
+type Line struct {
+	Number int    `json:"number"`
+	Text   string `json:"text"`
+}
+
+// Range asks for Limit lines from the 1-based line Offset.
+type Range struct{ Offset, Limit int }
+
+// Window is the part of a [Range] that exists and fits the size limits.
+type Window struct {
+	Lines      []Line
+	TotalLines int
+}
+
+// ReadWindow reads a whole text, in constant memory, to keep one range and count the lines.
+func ReadWindow(whole io.Reader, want Range) (Window, error) {
+	s := newLineScanner(whole, 0)
+	lines, err := s.collect(want, -1)
+	for more := true; more && err == nil; {
+		_, more, err = s.next()
+	}
+	return Window{lines, s.number}, err
+}
+
+// ReadWindowAt takes a text of known length from the start of line want.Offset, and reads no more than it keeps.
+func ReadWindowAt(rest io.Reader, want Range, totalLines int) (Window, error) {
+	lines, err := newLineScanner(rest, want.Offset-1).collect(want, totalLines)
+	return Window{lines, totalLines}, err
+}
+
+type lineScanner struct {
+	source  *bufio.Reader
+	number  int  // of the line last returned
+	midLine bool // that line was longer than the buffer
+}
+
+func newLineScanner(r io.Reader, linesBefore int) *lineScanner {
+	checked := transform.NewReader(r, encoding.UTF8Validator)
+	return &lineScanner{source: bufio.NewReaderSize(checked, lineBuffer), number: linesBefore}
+}
+
+func (s *lineScanner) collect(want Range, lastLine int) ([]Line, error) {
+	var lines []Line
+	for size := -1; len(lines) < want.Limit && s.number != lastLine; {
+		start, more, err := s.next()
+		if !more || err != nil {
+			return lines, err
+		}
+		if s.number < want.Offset {
+			continue
+		}
+		text := strings.TrimSuffix(strings.TrimSuffix(string(start), "\n"), "\r")
+		if s.number == 1 {
+			text = WithoutBOM(text)
+		}
+		text = shorten(text)
+		if size += len(text) + 1; size > maxWindowBytes {
+			break
+		}
+		lines = append(lines, Line{s.number, text})
+	}
+	return lines, nil
+}
+
+// next returns as much of the next line as the buffer holds.
+func (s *lineScanner) next() (start []byte, more bool, err error) {
+	for {
+		skipping := s.midLine
+		start, err = s.source.ReadSlice('\n')
+		s.midLine = errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case errors.Is(err, encoding.ErrInvalidUTF8):
+			return nil, false, ErrEncoding
+		case err != nil && !s.midLine && err != io.EOF: //nolint:errorlint // a wrapped EOF is a lost connection
+			return nil, false, err
+		case len(start) == 0:
+			return nil, false, nil
+		case !skipping:
+			s.number++
+			return start, true, nil
+		}
+	}
+}
+
+// shorten counts UTF-16 units, as the host does.
+func shorten(line string) string {
+	units := 0
+	for at, r := range line {
+		if units += utf16.RuneLen(r); units > maxLineChars {
+			return fmt.Sprintf("%s... (line truncated to %d chars)", line[:at], maxLineChars)
+		}
+	}
+	return line
+}
