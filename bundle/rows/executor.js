@@ -5,6 +5,7 @@ import { sidecar } from '../../shim.js'
 import { attempt, messageOf, warnOnce } from '../link/messages.js'
 import { onBehalfOf, rowIdOf } from './caller.js'
 import { mountRow } from './declared.js'
+import { noteHandle, noteRun, runOf } from './runs.js'
 
 const SHELLS = process.platform === 'win32' ? ['pwsh', 'bash'] : ['bash', 'pwsh']
 /** rtk itself gets 5 s. */
@@ -30,11 +31,14 @@ export function apply(ctx, config) {
     const stockConfig = configOf(stockRows.find((entry) => entry.options.id === `${shell}-sandbox`))
     const { rewrite: _, ...overrides } = config ?? {}
     await mountRow(ctx, `sidecar-${shell}`, config)
-    await attempt('commands are not rewritten', () => ctx.on('tools/execute', (/** @type {HostExec} */ exec, /** @type {() => unknown} */ next) => currentCall.run(exec, next)))
+    await attempt('commands are not rewritten', () => followToolCalls(ctx))
+    for (const key of Object.keys(Stock.Config?.dict ? overrides : {})) {
+      if (!(key in Stock.Config.dict)) warnOnce(`row sidecar-${shell}: config "${key}" is not a known key; the keys are rewrite, ${Object.keys(Stock.Config.dict).join(', ')}`)
+    }
 
     // The host cannot boot without a shell, so each attempt asks for less than the one before.
     for (const mount of [
-      () => ctx.plugin(subclass(Stock, (spec) => planned(ctx, shell, spec)), { ...stockConfig, ...overrides }),
+      () => ctx.plugin(subclass(Stock, planner(ctx, shell)), { ...stockConfig, ...overrides }),
       () => ctx.plugin(Stock, stockConfig),
       () => ctx.plugin(Stock, {}),
     ]) {
@@ -54,8 +58,36 @@ function configOf(entry) {
   return Object.fromEntries(Object.entries(entry?.options.config ?? {}).map(([key, value]) => [key, value?.__jsExpr ? entry.evaluate(value.__jsExpr) : value]))
 }
 
+/** @param {HostContext} ctx */
+function followToolCalls(ctx) {
+  ctx.on('tools/execute', (/** @type {HostExec} */ exec, /** @type {() => unknown} */ next) => currentCall.run(exec, next))
+  // Prepended, so that the hint is added after compression.
+  ctx.on('tools/post-execute', async (/** @type {HostExec} */ exec, /** @type {Json} */ result, /** @type {() => Json} */ next) => {
+    const decision = await next()
+    return withFailureHint(runOf(exec).failureHint, result, decision) ?? decision
+  }, { prepend: true })
+}
+
 /**
- * Overrides only what the loaded class has: `run` before 0.1.7, `execute` since. Background jobs are never rewritten, so `start` stays.
+ * The hint goes above the last line, where the host looks for its exit marker.
+ * @param {string | undefined} hint
+ * @param {Json} result
+ * @param {Json} decision
+ */
+function withFailureHint(hint, result, decision) {
+  if (!hint || result?.value?.kind !== 'foreground' || result.value.exitCode === 0) return
+  const blocks = decision?.content ?? result.content
+  const text = blocks?.at?.(-1)?.text
+  if (decision?.kind !== 'accept' || 'value' in decision || typeof text !== 'string') return
+  const lastLine = text.lastIndexOf('\n') + 1
+  return { ...decision, content: [...blocks.slice(0, -1), { type: 'text', text: `${text.slice(0, lastLine)}${hint}\n${text.slice(lastLine)}` }] }
+}
+
+/** Only the specs of tool calls carry `dshEnv`; a hook that runs during a call has none. @param {Json} spec */
+const callOf = (spec) => (spec?.dshEnv ? currentCall.getStore() : undefined)
+
+/**
+ * Overrides only what the loaded class has: `run` and `start` before 0.1.7, `execute` since.
  * @param {any} Stock
  * @param {(spec: Json) => Promise<Json>} plan
  */
@@ -64,7 +96,15 @@ function subclass(Stock, plan) {
   const method = ['execute', 'run'].find((name) => typeof Stock.prototype[name] === 'function')
   if (!method) throw new Error('the executor has neither execute nor run')
   Rewriting.prototype[method] = async function (/** @type {Json} */ spec, /** @type {unknown[]} */ ...rest) {
-    return Stock.prototype[method].call(this, await plan(spec).catch(() => spec), ...rest)
+    return noteHandle(callOf(spec), await Stock.prototype[method].call(this, await plan(spec).catch(() => spec), ...rest))
+  }
+  // Background jobs are never rewritten. `start` returns its handle at once, or a promise of it from 0.1.5.
+  if (typeof Stock.prototype.start === 'function') {
+    Rewriting.prototype.start = function (/** @type {Json} */ spec, /** @type {unknown[]} */ ...rest) {
+      const started = Stock.prototype.start.call(this, spec, ...rest)
+      const note = (/** @type {Json} */ handle) => noteHandle(callOf(spec), handle)
+      return started instanceof Promise ? started.then(note) : note(started)
+    }
   }
   return Rewriting
 }
@@ -72,22 +112,29 @@ function subclass(Stock, plan) {
 /**
  * @param {HostContext} ctx
  * @param {string} shell
- * @param {Json} spec
+ * @returns {(spec: Json) => Promise<Json>}
  */
-async function planned(ctx, shell, spec) {
-  const exec = spec.dshEnv ? currentCall.getStore() : undefined
-  const plan = await sidecar.call('shell.execute', {
-    shell,
-    command: spec.command,
-    workdir: spec.workdir,
-    workspaceRoot: spec.sandboxPolicy?.workspaceRoot,
-    mode: spec.sandboxPolicy?.mode,
-    tool: exec?.name ?? '',
-    background: exec?.arguments?.run_in_background === true,
-    subCall: exec?.parent !== undefined,
-    env: spec.env,
-  }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true })
-  if (plan.warning) warnOnce(plan.warning)
-  if (plan.log) console.error(plan.log)
-  return { ...spec, command: plan.command }
+function planner(ctx, shell) {
+  let idle = false
+  return async (spec) => {
+    const exec = callOf(spec)
+    const asked = sidecar.call('shell.execute', {
+      shell,
+      command: spec.command,
+      mode: spec.sandboxPolicy?.mode,
+      tool: exec?.name ?? '',
+      background: exec?.arguments?.run_in_background === true,
+      subCall: exec?.parent !== undefined,
+      env: spec.env,
+    }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true }).then((plan) => {
+      idle = plan.idle === true
+      if (plan.warning) warnOnce(plan.warning)
+      return plan
+    }).catch(() => undefined)
+    const plan = idle ? undefined : await asked
+    if (!plan?.log || typeof plan.command !== 'string') return spec
+    console.error(plan.log)
+    noteRun(exec, { rewritten: true, failureHint: plan.failureHint })
+    return { ...spec, command: plan.command }
+  }
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/shell/rewrite"
@@ -15,7 +16,12 @@ import (
 	"dsh-shell-sidecar/handlers/shell/script"
 )
 
-const logPrefix = "[rtk-rewrite] "
+const (
+	logPrefix = "[rtk-rewrite] "
+	// slowSearch is far above the time to search a local PATH. It is reached
+	// with network folders, or with the Windows drives under WSL.
+	slowSearch = 10 * time.Millisecond
+)
 
 // The reasons that follow from who is calling, and from the state of rtk.
 const (
@@ -51,8 +57,8 @@ type Plan struct {
 	Warning string `json:"warning,omitempty"`
 	// FailureHint is a line for the model, should the rewritten command fail.
 	FailureHint string `json:"failureHint,omitempty"`
-	// Idle says that the next command is unlikely to be rewritten either, so
-	// its plan is not worth a wait.
+	// Idle says that there is no rtk and that looking for it is slow, so the
+	// next plan is not worth a wait.
 	Idle bool `json:"idle,omitempty"`
 }
 
@@ -76,9 +82,10 @@ func (p *planner) plan(ctx context.Context, call *handlers.Call, request Request
 	if plan.Reason != "" {
 		return plan, nil
 	}
+	began := time.Now()
 	program, err := p.finder.Find(site)
 	if err != nil {
-		return Plan{Command: request.Command, Reason: noRtk, Warning: p.warnOnce(err), Idle: true}, nil
+		return Plan{Command: request.Command, Reason: noRtk, Warning: p.warnOnce(err), Idle: time.Since(began) > slowSearch}, nil
 	}
 	invocation := "rtk"
 	if !program.OnPath {
@@ -154,7 +161,7 @@ func (p *planner) warnOnce(problem error) string {
 	if _, given := p.warned.LoadOrStore(problem.Error(), nil); given {
 		return ""
 	}
-	return fmt.Sprintf("%s%v. Commands run unchanged. %s", logPrefix, problem, rtk.Advice(problem))
+	return fmt.Sprintf("%v. Commands run unchanged. %s", problem, rtk.Advice(problem))
 }
 
 // oneLine quotes a command for the log. Line breaks and terminal controls are

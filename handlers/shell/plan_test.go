@@ -111,13 +111,14 @@ func TestNoticesInstallUpgradeAndRemoval(t *testing.T) {
 	f := setUp(t)
 	first, second := f.plan(tool("git status")), f.plan(tool("git status"))
 	assert.Contains(t, first.Warning, "rtk was not found on PATH")
-	assert.Equal(t, Plan{Command: "git status", Reason: noRtk, Idle: true}, second)
+	assert.Equal(t, noRtk, second.Reason)
+	assert.Empty(t, second.Warning)
 
 	program := rtk.Install(t, f.bin)
 	program.SetMode(t, "old")
 	assert.Contains(t, f.plan(tool("git status")).Warning, "too old")
 	starts := len(program.Calls(t))
-	assert.Equal(t, Plan{Command: "ls", Reason: noRtk, Idle: true}, f.plan(tool("ls")))
+	assert.Empty(t, f.plan(tool("ls")).Warning)
 	assert.Len(t, program.Calls(t), starts)
 
 	program.SetMode(t, "")
