@@ -1,0 +1,162 @@
+package logs
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
+
+// A layout is a finer Kind.
+type layout uint8
+
+const (
+	plainLog layout = iota
+	goEvents
+	prose
+	paths   // one path a line: find, git ls-files
+	matches // path:text on each line: grep, rg
+	folders // ls -R
+	tree    // nesting drawn with branches: tree, npm ls, cargo tree
+	diff
+	commits // git log
+)
+
+func (l layout) isLog() bool { return l <= goEvents }
+
+var layoutPhrases = map[layout]string{
+	prose: "text and headings", paths: "paths by folder", matches: "matches by file", folders: "folders",
+	tree: "upper levels", diff: "changes by file", commits: "commit subjects",
+}
+
+// sampleBytes is how much of the start decides the layout.
+const sampleBytes = 16 << 10
+
+// searchPrograms print what a compiler's diagnostics look like, so only the command tells them apart.
+var searchPrograms = []string{"grep", "egrep", "fgrep", "rg", "ag", "ack", "findstr", "select-string", "sls"}
+
+// Classify says whether data reads as a log or as text. The command is a hint.
+func Classify(data []byte, command string) Kind {
+	if sample(data, command).layout().isLog() {
+		return Log
+	}
+	return Text
+}
+
+func layoutOf(data []byte, kind Kind, command string) layout {
+	found := sample(data, command).layout()
+	switch {
+	case kind == Log && !found.isLog():
+		return plainLog
+	case kind == Text && found.isLog():
+		return prose
+	}
+	return found
+}
+
+// A census counts the kinds of line in a sample.
+type census struct {
+	lines, bytes                                               int
+	paths, matches, branches, folders, changes, hunks, entries int
+	sentenceBytes, logLines                                    int
+	search, events, opensAsDiff, opensAsCommit                 bool
+}
+
+func sample(data []byte, command string) *census {
+	c := &census{search: isSearch(command), events: IsEventLog(data)}
+	data = bytes.TrimPrefix(data, byteOrderMark)
+	// A log can open with anything, so the middle and the end have a say too.
+	for _, start := range []int{0, len(data) / 2, max(len(data)-sampleBytes/4, 0)} {
+		c.read(data[start:min(start+sampleBytes/4, len(data))], start == 0)
+	}
+	return c
+}
+
+func isSearch(command string) bool {
+	words := strings.Fields(strings.ToLower(command))
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains(searchPrograms, strings.TrimSuffix(path.Base(word), ".exe"))
+	})
+}
+
+func (c *census) read(part []byte, isStart bool) {
+	if _, rest, cut := bytes.Cut(part, newline); !isStart && cut && len(rest) > len(part)/2 {
+		part = rest
+	}
+	var scratch []byte
+	for raw := range bytes.Lines(part) {
+		text := bytes.TrimRight(lex.Clean(bytes.TrimSuffix(raw, newline), &scratch), " \t")
+		if len(text) == 0 {
+			continue
+		}
+		if isStart && c.lines < 3 {
+			c.opensAsDiff = c.opensAsDiff || isFileHeader(text) || bytes.HasPrefix(text, []byte("@@ -"))
+			c.opensAsCommit = c.opensAsCommit || isCommitHeader(text)
+		}
+		c.count(text)
+	}
+}
+
+func (c *census) count(text []byte) {
+	c.lines++
+	c.bytes += len(text)
+	tally := func(counter *int, is bool) {
+		if is {
+			*counter++
+		}
+	}
+	tally(&c.paths, isPath(text))
+	tally(&c.matches, len(matchPath(text)) > 0)
+	tally(&c.branches, branchDepth(text) > 0)
+	tally(&c.folders, isFolderHeader(text))
+	tally(&c.changes, text[0] == '+' || text[0] == '-' || text[0] == ' ')
+	tally(&c.hunks, bytes.HasPrefix(text, []byte("@@ -")))
+	traits := lex.Read(text)
+	isLogLine := lex.Timestamp(text) > 0 || traits.Signal == lex.Pass || traits.Signal >= lex.Located || traits.Is(lex.Frame)
+	tally(&c.logLines, isLogLine && len(text) < pieceBytes)
+	if isSentence(text) && (!isLogLine || len(text) >= pieceBytes) {
+		c.sentenceBytes += len(text)
+	}
+	tally(&c.entries, isFolderEntry(text))
+}
+
+func (c *census) layout() layout {
+	most := func(count int) bool { return count*10 > c.lines*8 }
+	switch {
+	case c.events:
+		return goEvents
+	case c.opensAsCommit && c.hunks == 0:
+		return commits
+	case (c.opensAsDiff || c.opensAsCommit) && c.changes*2 > c.lines:
+		return diff
+	case c.search && most(c.matches):
+		return matches
+	case c.folders > 0 && most(c.folders+c.entries):
+		return folders
+	case most(c.paths):
+		return paths
+	case most(c.branches):
+		return tree
+	case c.sentenceBytes*5 > c.bytes*2 && c.logLines*10 < c.lines:
+		return prose
+	}
+	return plainLog
+}
+
+// isSentence recognises running text: many words, few digits and little punctuation.
+func isSentence(text []byte) bool {
+	var spaces, others, wide int
+	for _, c := range text {
+		switch {
+		case c == ' ':
+			spaces++
+		case c >= 0x80:
+			wide++
+		case c|0x20 < 'a' || c|0x20 > 'z':
+			others++
+		}
+	}
+	return len(text) >= 50 && others*10 < len(text) && (spaces*10 > len(text) && spaces*4 < len(text) || wide*2 > len(text))
+}

@@ -1,0 +1,206 @@
+package logs
+
+import (
+	"bytes"
+	"hash/maphash"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
+
+// levelScore makes a listing fill level by level, and each level from the top.
+func (j *job) levelScore(l *line, level int) float32 {
+	if level <= 1 {
+		return outlineScore
+	}
+	score := (1 + (1+j.fromStart(l)/2)/float32(level*level)) / 1.375
+	if j.layout == matches {
+		return score + bodyScore // each match may be the one that was looked for
+	}
+	return score * detailScore
+}
+
+// scoreStray scores a line that is not an entry of the listing: a complaint, a total, another
+// command's output. It reports whether the line was one.
+func scoreStray(l *line, isEntry bool, seen *table) bool {
+	if !isEntry {
+		l.score = outlineScore * power(sameCauseFactor, seen.next(^l.Shape))
+	}
+	return !isEntry
+}
+
+func isSlash(c byte) bool { return c == '/' || c == '\\' }
+
+func isPath(text []byte) bool {
+	first, _, _ := bytes.Cut(text, []byte(" "))
+	return bytes.ContainsAny(first, `/\`) && bytes.Count(text, []byte(" ")) <= 3 && !bytes.Contains(text, []byte("  ")) &&
+		bytes.LastIndexByte(text, ':') <= 1 && len(text) < pieceBytes
+}
+
+// matchPath returns the file name that starts a line of grep's output, or nothing.
+func matchPath(text []byte) []byte {
+	const drive = len("C:")
+	if len(text) <= drive {
+		return nil
+	}
+	end := bytes.IndexByte(text[drive:], ':')
+	if end < 0 {
+		end = len(text) - drive
+	}
+	name := text[:drive+end]
+	// A line of context has dashes around its number instead.
+	for i, c := range name {
+		if rest := name[i+1:]; c == '-' && bytes.IndexByte(name[:i], '.') >= 0 {
+			if after := bytes.TrimLeft(rest, "0123456789"); len(after) < len(rest) && bytes.HasPrefix(after, []byte("-")) && !bytes.HasPrefix(text[len(name):], []byte(":1")) {
+				name = name[:i]
+				break
+			}
+		}
+	}
+	if len(name) == len(text) || name[0] == ' ' || !bytes.ContainsAny(name, `./\`) {
+		return nil
+	}
+	return name
+}
+
+func (j *job) entryPath(l *line, scratch *[]byte) []byte {
+	text := j.clean(l, scratch)
+	if j.layout == matches {
+		return matchPath(text)
+	}
+	if len(text) > 0 && !bytes.Contains(text, []byte(": ")) {
+		return text
+	}
+	return nil
+}
+
+// scorePaths ranks a path by the depth at which it first leaves the paths above it, so every
+// top-level folder is shown before any folder's second entry.
+func (j *job) scorePaths(lines []line, s *scanner) {
+	root := j.commonFolder(lines)
+	s.seen.reset(len(lines))
+	for i := range lines {
+		l := &lines[i]
+		name := j.entryPath(l, &s.scratch)
+		if l.has(continued) || l.Is(lex.Rule) || scoreStray(l, name != nil, &s.seen) {
+			continue
+		}
+		l.Indent = 0
+		const fileLevel = 6
+		level, depth := 0, 0
+		for end := len(root); end < len(name) && depth < fileLevel-1; end++ {
+			if isSlash(name[end]) {
+				if depth++; s.seen.next(maphash.Bytes(textSeed, name[:end+1])) == 0 && level == 0 {
+					level = depth
+				}
+			}
+		}
+		earlier := s.seen.next(maphash.Bytes(textSeed, name))
+		if level == 0 {
+			level = fileLevel + min(earlier, 20)
+		}
+		l.score = j.levelScore(l, level)
+	}
+}
+
+// commonFolder returns the folder, with its slash, that holds the entries among lines. It is the
+// file itself for the matches in one file.
+func (j *job) commonFolder(lines []line) string {
+	var common, scratch []byte
+	found, whole := false, j.layout == matches
+	for i := range lines {
+		name := j.entryPath(&lines[i], &scratch)
+		switch {
+		case name == nil || lines[i].has(continued):
+		case !found:
+			common, found = bytes.Clone(name), true
+		case !bytes.Equal(name, common):
+			n := 0
+			for n < min(len(name), len(common)) && name[n] == common[n] {
+				n++
+			}
+			common, whole = common[:n], false
+		}
+	}
+	if !whole {
+		common = common[:bytes.LastIndexAny(common, `/\`)+1]
+	}
+	return string(appendPrintable(nil, common))
+}
+
+// isFolderHeader recognises "src/app:" in ls -R and "Directory: C:\src" in Get-ChildItem -Recurse.
+func isFolderHeader(text []byte) bool {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("Directory: ")) {
+		return true
+	}
+	return bytes.HasSuffix(text, []byte(":")) && text[0] > ' ' && !bytes.Contains(text, []byte(": ")) &&
+		(bytes.ContainsAny(text, `/\`) || bytes.IndexByte(text, ' ') < 0)
+}
+
+// isFolderEntry recognises a bare name, and a row that starts with a file's mode.
+func isFolderEntry(text []byte) bool {
+	first, rest, _ := bytes.Cut(text, []byte(" "))
+	if len(rest) == 0 || string(first) == "total" || string(first) == "Mode" {
+		return !bytes.HasSuffix(text, []byte(":"))
+	}
+	return len(first) >= len("----") && len(bytes.Trim(first, "-dlrwxsStTahbcp.+@")) == 0
+}
+
+// scoreFolders keeps the folders, shallow ones first, and then their first entries.
+func (j *job) scoreFolders(lines []line, scratch *[]byte) {
+	position := 0
+	for i := range lines {
+		l := &lines[i]
+		switch text := bytes.TrimRight(j.clean(l, scratch), " "); {
+		case l.Is(lex.Blank):
+		case isFolderHeader(text):
+			depth := bytes.Count(text, []byte("/")) + bytes.Count(text, []byte(`\`))
+			l.Form |= lex.Heading
+			l.score, position = bodyScore+1/float32(1+depth), 0
+		case l.Signal >= lex.Trouble && bytes.Contains(text, []byte(": ")):
+			l.score = outlineScore
+		default:
+			position++
+			l.score = j.levelScore(l, 1+position)
+		}
+	}
+}
+
+var branchEnds = []string{"─", "--", "+-", `\-`}
+
+// branchDepth returns the width of the branches that a line of a tree starts with, or 0.
+func branchDepth(text []byte) int {
+	if rest, tagged := bytes.CutPrefix(text, []byte("[INFO] ")); tagged {
+		text = rest
+	}
+	drawing := text[:len(text)-len(bytes.TrimLeft(text, " \u00a0│├└─┬|+-`\\"))]
+	for _, end := range branchEnds {
+		if i := bytes.Index(drawing, []byte(end)); i >= 0 && len(drawing) < len(text) && bytes.ContainsAny(drawing, "├└|+`\\") {
+			return len(bytes.Runes(bytes.TrimRight(drawing[:i], "├└|+`\\"))) + 1
+		}
+	}
+	return 0
+}
+
+// scoreTree keeps a tree level by level, and any node that reports a problem.
+func (j *job) scoreTree(lines []line, scratch *[]byte) {
+	var widths []int // of the open levels
+	var seen table
+	seen.reset(0)
+	for i := range lines {
+		l := &lines[i]
+		text := j.clean(l, scratch)
+		width := branchDepth(text)
+		if l.Is(lex.Blank) || l.has(continued) || scoreStray(l, width > 0, &seen) {
+			continue
+		}
+		for len(widths) > 0 && widths[len(widths)-1] >= width {
+			widths = widths[:len(widths)-1]
+		}
+		widths = append(widths, width)
+		l.Indent = uint8(min(width, 255))
+		l.score = j.levelScore(l, len(widths))
+		if l.Signal >= lex.Trouble && j.Errors {
+			l.raise(bodyScore * power(sameShapeFactor, seen.next(l.Family)+seen.next(0)/4))
+		}
+	}
+}

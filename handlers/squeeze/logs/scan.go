@@ -1,0 +1,175 @@
+package logs
+
+import (
+	"bytes"
+	"hash/maphash"
+	"unicode/utf8"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
+
+var newline = []byte{'\n'}
+
+// A line is one line of the input, or one piece of a line too long to keep or drop as a whole.
+type line struct {
+	lex.Traits
+	start, end int    // in the data, without the line feed
+	number     int    // in the retained original
+	text       uint64 // hash of the cleaned text, without its timestamp
+	score      float32
+	parent     int32 // index of the line that this one belongs under, or -1
+	copies     int32 // lines with the same bytes that follow at once, and have no record
+	marks      mark
+}
+
+type mark uint8
+
+const (
+	continued mark = 1 << iota // a piece that does not start its line
+	stamped                    // starts with a timestamp
+	routine                    // many lines look like it
+	notable                    // scored for what it says rather than for where it is
+	unique                     // kept even when the same text is shown elsewhere
+	kept
+)
+
+func (l *line) has(m mark) bool { return l.marks&m != 0 }
+
+const (
+	pieceBytes = 512
+	// maxOverdrawn bounds the messages that are rescued from one line's redraws.
+	maxOverdrawn = 32
+)
+
+// textSeed differs between processes. Only equality of hashes is used, so results do not.
+var textSeed = maphash.MakeSeed()
+
+// A scanner turns windows into lines. It owns the memory that is reused from one window to the next.
+type scanner struct {
+	lines   []line
+	texts   table // hash of a text to 1 + the index of its first line
+	scratch []byte
+	ranker
+}
+
+func (s *scanner) scan(j *job, w window) []line {
+	if cap(s.lines) <= w.lines {
+		s.lines = make([]line, 0, w.lines+w.lines/4+16)
+	}
+	s.lines = s.lines[:0]
+	s.texts.reset(w.lines)
+	data := j.data[:w.end]
+	for start, number := w.start, w.number; start < w.end; number++ {
+		end := lineEnd(data, start)
+		s.addLine(j, start, end, number)
+		whole := data[start:min(end+1, w.end)]
+		for start = end + 1; start < w.end && len(whole) <= pieceBytes && bytes.HasPrefix(data[start:], whole); start += len(whole) {
+			s.lines[len(s.lines)-1].copies++
+			number++
+		}
+	}
+	return s.lines
+}
+
+func lineEnd(data []byte, from int) int {
+	if n := bytes.IndexByte(data[from:], '\n'); n >= 0 {
+		return from + n
+	}
+	return len(data)
+}
+
+// addLine records a line. Of its redraws only the last remains, and any that reported a problem.
+func (s *scanner) addLine(j *job, start, end, number int) {
+	first := len(s.lines)
+	frame := start // where the last frame that is not blank starts
+	for from := start; ; {
+		n := bytes.IndexByte(j.data[from:end], '\r')
+		if n < 0 || from+n+1 == end {
+			if from > start && !s.isBlank(j.data[from:end]) {
+				start = s.rescue(j, start, frame, from, number, first)
+				frame = from
+			}
+			break
+		}
+		if from > frame && !s.isBlank(j.data[from:from+n]) {
+			start = s.rescue(j, start, frame, from, number, first)
+			frame = from
+		}
+		from += n + 1
+	}
+	s.addPieces(j, start, frame, end, number)
+	for i := first + 1; i < len(s.lines); i++ {
+		s.lines[i].marks |= continued
+		s.lines[i].Form &^= lex.Heading
+	}
+}
+
+func (s *scanner) isBlank(raw []byte) bool {
+	if len(raw) > 0 && raw[0] > ' ' {
+		return false
+	}
+	return len(bytes.TrimSpace(lex.Clean(raw, &s.scratch))) == 0
+}
+
+// rescue records the overdrawn frame from frame to end if it reports a problem, and returns where
+// the rest of the line starts.
+func (s *scanner) rescue(j *job, start, frame, end, number, first int) int {
+	if end-frame < len("error") || end-frame > pieceBytes || len(s.lines)-first >= maxOverdrawn {
+		return start
+	}
+	traits := lex.Read(lex.Clean(j.data[frame:end], &s.scratch))
+	if traits.Signal != lex.Failure && traits.Signal != lex.Warning || len(s.lines) > first && s.lines[len(s.lines)-1].Shape == traits.Shape {
+		return start
+	}
+	s.add(j, start, end, number)
+	return end
+}
+
+// addPieces records the text from start to end, cutting its last frame into pieces if it is long.
+func (s *scanner) addPieces(j *job, start, frame, end, number int) {
+	for j.layout != goEvents && end-frame > pieceBytes*3/2 {
+		frame += pieceLength(j.data[frame:end])
+		s.add(j, start, frame, number)
+		start = frame
+	}
+	s.add(j, start, end, number)
+}
+
+// pieceLength cuts after a space if it can, and never inside a character or a colour.
+func pieceLength(text []byte) int {
+	if n := bytes.LastIndexByte(text[pieceBytes/2:pieceBytes], ' '); n >= 0 {
+		return pieceBytes/2 + n + 1
+	}
+	if n := bytes.LastIndexByte(text[pieceBytes/2:pieceBytes], 0x1b); n >= 0 {
+		return pieceBytes/2 + n
+	}
+	n := pieceBytes
+	for n > pieceBytes-utf8.UTFMax && !utf8.RuneStart(text[n]) {
+		n--
+	}
+	return n
+}
+
+func (s *scanner) add(j *job, start, end, number int) {
+	s.lines = append(s.lines, line{start: start, end: end, number: number})
+	l := &s.lines[len(s.lines)-1]
+	text := j.clean(l, &s.scratch)
+	if n := lex.Timestamp(text); n > 0 {
+		text, l.marks = text[n:], stamped
+	}
+	l.text = maphash.Bytes(textSeed, text)
+	if first := s.texts.at(l.text); *first > 0 {
+		l.Traits = s.lines[*first-1].Traits
+	} else {
+		l.Traits, *first = lex.Read(text), int32(len(s.lines))
+	}
+}
+
+// clean returns a line's text. It is valid until scratch is used again.
+func (j *job) clean(l *line, scratch *[]byte) []byte {
+	raw := j.data[l.start:l.end]
+	if j.layout == goEvents {
+		raw = eventOutput(raw)
+	}
+	return lex.Clean(raw, scratch)
+}

@@ -1,0 +1,83 @@
+package logs
+
+import (
+	"bytes"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
+
+// Text has no noise to fold, so every line scores about 1 or more, and scores only set the order in
+// which lines fill the target. A listing's detail stops earlier, because its outline says most.
+const (
+	bodyScore    = 1.0
+	outlineScore = 4.0
+	detailScore  = 0.5
+)
+
+// scoreText scores the lines of one window of a text that is not a log.
+func (j *job) scoreText(lines []line, s *scanner) {
+	for i := range lines {
+		lines[i].marks |= unique
+		if j.layout != prose {
+			lines[i].Form &^= lex.Heading
+		}
+	}
+	switch j.layout {
+	case paths, matches:
+		j.scorePaths(lines, s)
+	case folders:
+		j.scoreFolders(lines, &s.scratch)
+	case tree:
+		j.scoreTree(lines, &s.scratch)
+	case diff:
+		j.scoreDiff(lines, s)
+	case commits:
+		j.scoreCommits(lines, &s.scratch)
+	default:
+		j.scoreProse(lines, s)
+	}
+	for i := 1; i < len(lines) && j.layout != prose; i++ {
+		if lines[i].has(continued) {
+			lines[i].score = min(lines[i-1].score, bodyScore) * reachPiece
+		}
+	}
+}
+
+// fromStart falls from 1 at the start of the data to 0 at its end.
+func (j *job) fromStart(l *line) float32 { return 1 - float32(l.start)/float32(len(j.data)) }
+
+// scoreProse keeps the outline, the problems and the ending, then the opening of each section, then
+// the rest from the top. Lines whose pattern repeats throughout, such as a table's rows, come last.
+func (j *job) scoreProse(lines []line, s *scanner) {
+	s.markRoutine(lines)
+	s.seen.reset(len(lines) / 4)
+	sinceHeading := 0
+	for i := range lines {
+		l := &lines[i]
+		if l.Is(lex.Blank) {
+			continue
+		}
+		text := j.clean(l, &s.scratch)
+		if !l.has(continued) && bytes.HasPrefix(text, []byte("# ")) {
+			l.Form |= lex.Heading
+		}
+		sinceHeading++
+		l.score = bodyScore + j.fromStart(l)
+		repeats := s.seen.next(l.Cause)
+		switch {
+		case l.Is(lex.Heading):
+			sinceHeading = 0
+			l.score += bodyScore / 2
+		case len(text) > markerBytes && s.seen.next(l.text) > 0:
+			l.score = 0
+		case len(text) > markerBytes && repeats >= routinePeers:
+			l.score = detailScore * power(reachNested, repeats)
+		case l.Signal == lex.Failure && j.Errors && s.seen.next(0) < 10, l.Signal == lex.Warning && j.Warnings && s.seen.next(1) < 5:
+			l.score += outlineScore
+		case len(j.data)-l.start < 2*pieceBytes && lines[len(lines)-1].number-l.number < j.TailLines:
+			l.score += outlineScore
+		case sinceHeading == 1:
+			l.score += bodyScore / 4
+		}
+	}
+}
