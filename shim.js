@@ -5,6 +5,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { findBinary } from './bundle/link/binary.js'
 import { Connection } from './bundle/link/connection.js'
+import { trustedEnvironment } from './bundle/link/environment.js'
 import { manifest } from './bundle/link/manifest.js'
 import { attempt, messageOf, warnOnce } from './bundle/link/messages.js'
 import { callbacks } from './bundle/rows/callbacks.js'
@@ -32,6 +33,8 @@ class Sidecar {
   #starting
   /** @type {Connection | undefined} */
   #connection
+  /** @type {NodeJS.ProcessEnv} */
+  #env = {}
   #building = false
   #failures = 0
   #retryAt = 0
@@ -39,7 +42,9 @@ class Sidecar {
   /** How often a sidecar has been started. What an adapter remembers of one does not hold for the next. */
   generation = 0
 
-  start() {
+  /** @param {NodeJS.ProcessEnv} env */
+  start(env) {
+    this.#env = env
     this.#lifetime = new AbortController()
     this.#failures = this.#retryAt = 0
     this.#launch(this.#lifetime.signal)
@@ -135,10 +140,10 @@ class Sidecar {
       this.#building = true
       warnOnce('building the sidecar with Go, once; shell commands run unchanged meanwhile')
     }
-    const binary = await findBinary({ onBuild, signal: lifetime }).finally(() => (this.#building = false))
+    const binary = await findBinary({ env: this.#env, onBuild, signal: lifetime }).finally(() => (this.#building = false))
     lifetime.throwIfAborted()
     let greetedAt = 0
-    const connection = new Connection(binary, (...callback) => this.#answer(...callback), (error) => {
+    const connection = new Connection(binary, this.#env, (...callback) => this.#answer(...callback), (error) => {
       failJobs(error)
       if (!greetedAt || this.#connection !== connection) return
       if (performance.now() - greetedAt > HEALTHY_AFTER_MS) this.#failures = 0
@@ -182,7 +187,7 @@ export const name = 'shell-sidecar'
 /** @param {HostContext} ctx */
 export function apply(ctx) {
   return attempt('the sidecar was not started', () => ctx.effect(() => {
-    sidecar.start()
+    sidecar.start(trustedEnvironment(ctx))
     return () => sidecar.stop()
   }))
 }

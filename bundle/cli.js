@@ -7,7 +7,7 @@ import { manifest } from './link/manifest.js'
 import { messageOf, warnOnce } from './link/messages.js'
 
 try {
-  const binary = await findBinary({ onBuild: () => warnOnce('building the sidecar with Go, once') })
+  const binary = await findBinary({ env: process.env, onBuild: () => warnOnce('building the sidecar with Go, once') })
   const env = { ...process.env, DSH_SIDECAR_BUNDLE_VERSION: manifest.version }
   const { status, error } = spawnSync(binary, process.argv.slice(2), { stdio: 'inherit', env })
   if (error) throw new Error(`${binary} cannot be run (${error.message}); check DSH_SIDECAR_BIN, or install the bundle again`)

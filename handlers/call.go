@@ -13,7 +13,8 @@ type Call struct {
 	Policy Policy `json:"policy,omitzero"`
 	// Missing names the gate's services that the host lacks.
 	Missing []string `json:"missing,omitempty"`
-	// Env holds the DSH_ variables that the host gives to this call's commands.
+	// Env holds what the host adds for this call's commands: the DSH_ variables
+	// and the workspace's .env. An agent can write that, so use it only inside the sandbox.
 	Env map[string]string `json:"env,omitempty"`
 
 	Host Host `json:"-"`

@@ -16,16 +16,16 @@ const SOURCE_FOLDERS = ['sidecar', 'bundle', 'handlers', 'internal']
 const NOT_SOURCE = /_test\.go$|\.(js|ts|json|md)$|^(testdata|testkit|client|\..*)$/
 
 /**
- * @param {{ onBuild: () => void, signal?: AbortSignal }} options
+ * @param {{ env: NodeJS.ProcessEnv, onBuild: () => void, signal?: AbortSignal }} options
  * @returns {Promise<string>} the path of a binary that can be run
  */
-export async function findBinary({ onBuild, signal }) {
+export async function findBinary({ env, onBuild, signal }) {
   if (process.env.DSH_SIDECAR_BIN) return resolve(process.env.DSH_SIDECAR_BIN)
   const prebuilt = join(ROOT, 'prebuilt', `${process.platform}-${process.arch}`, FILE_NAME)
   if (!existsSync(prebuilt)) {
     return cached(hashSource(), (target) => {
       onBuild()
-      return build(target, signal)
+      return build(target, env, signal)
     })
   }
   const { mode, size, mtimeMs } = statSync(prebuilt)
@@ -94,10 +94,11 @@ function hashSource() {
 
 /**
  * @param {string} target
+ * @param {NodeJS.ProcessEnv} inherited
  * @param {AbortSignal} [signal]
  */
-async function build(target, signal) {
-  const env = { ...process.env, CGO_ENABLED: '0', GOOS: '', GOARCH: '', GOWORK: 'off', GOTMPDIR: dirname(target) }
+async function build(target, inherited, signal) {
+  const env = { ...inherited, CGO_ENABLED: '0', GOOS: '', GOARCH: '', GOWORK: 'off', GOTMPDIR: dirname(target) }
   const args = ['build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', target, './sidecar']
   try {
     await promisify(execFile)('go', args, { cwd: ROOT, env, signal, windowsHide: true })

@@ -14,7 +14,6 @@ const PING_AT_TICK = 2
 const STALLED_AT_TICK = 6
 const HUNG_AT_TICK = 40
 const EXIT_GRACE_MS = 3500
-const WITHHELD = /KEY|PASSWORD|SECRET|TOKEN|^DSH_(?!HOME$|SIDECAR_)/i
 
 /**
  * @typedef {{ resolve: (value: Json) => void, reject: (error: Error) => void, options: CallOptions }} Pending
@@ -42,14 +41,15 @@ export class Connection {
 
   /**
    * @param {string} binary
+   * @param {NodeJS.ProcessEnv} env
    * @param {CallbackHandler} onCallback
    * @param {(error: Error) => void} onEnd
    */
-  constructor(binary, onCallback, onEnd) {
+  constructor(binary, env, onCallback, onEnd) {
     this.#onCallback = onCallback
     this.#onEnd = onEnd
     this.#child = spawn(binary, ['serve'], {
-      env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !WITHHELD.test(name))),
+      env,
       stdio: ['pipe', 'pipe', 'inherit'],
       // Its own session keeps the person's Ctrl-C from it, and their terminal from ssh.
       detached: process.platform !== 'win32',
@@ -60,6 +60,10 @@ export class Connection {
     this.#child.stdin.on('error', () => {}) // the exit event says more
     this.#child.stdout.on('error', (error) => this.#kill(`could not be read (${error.message})`))
     this.#child.stdout.on('data', (chunk) => this.#read(chunk))
+  }
+
+  get pid() {
+    return this.#child.pid
   }
 
   get stalled() {

@@ -1,6 +1,7 @@
 // Registers whatever the manifest lists for a row, so that a new tool needs no JavaScript.
 
 import { sidecar } from '../../shim.js'
+import { workspaceEnvironment } from '../link/environment.js'
 import { manifest } from '../link/manifest.js'
 import { attempt } from '../link/messages.js'
 import { onBehalfOf, watchOwner } from './caller.js'
@@ -55,7 +56,7 @@ function toolDefinition(ctx, { name, description, parameters, output, onlyIf = {
     async execute(/** @type {Json} */ args, /** @type {HostExec} */ exec) {
       watchOwner(exec.agent)
       const options = onBehalfOf(ctx, { exec })
-      options.caller.env = ctx.get('shellEnv')?.collect(exec)
+      options.caller.env = { ...workspaceEnvironment(ctx), ...ctx.get('shellEnv')?.collect(exec) }
       const { value, rendered } = await sidecar.call(name, args, options).catch((error) => asHostError(ctx, error))
       return { ...value, rendered }
     },
