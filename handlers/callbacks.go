@@ -19,6 +19,12 @@ const (
 	CallbackRemember          = "host/remember"
 )
 
+// Callbacks lists them all.
+var Callbacks = []string{
+	CallbackApprove, CallbackConfine, CallbackSaveSpill, CallbackRunShell, CallbackRegisterWorkspace,
+	CallbackJobStart, CallbackJobKilled, CallbackJobOutput, CallbackJobEnd, CallbackRemember,
+}
+
 // Confined is an argv wrapped in the host's OS sandbox.
 type Confined struct {
 	Argv []string `json:"argv"`
