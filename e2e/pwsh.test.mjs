@@ -1,0 +1,64 @@
+// The row `sidecar-pwsh` and the host's `pwsh` tool, with a real PowerShell.
+
+import assert from 'node:assert/strict'
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { startHost } from './support/host.mjs'
+import { installRtk, PATH_WITHOUT_RTK } from './support/rtk.mjs'
+import { needs, privateDir } from './support/system.mjs'
+
+/** What Windows has by default. */
+const patch = [
+  { id: 'sidecar-bash', disabled: true },
+  { id: 'sidecar-pwsh', disabled: false },
+  { id: 'tool-bash', disabled: true },
+  { id: 'tool-pwsh', disabled: false },
+]
+const files = { 'a.log': 'one\ntwo\n', 'b.log': 'x\nx\ny\n', 'sub dir/日志.log': '测试\n' }
+const IDENTITY = '-c user.name=t -c user.email=t@localhost'
+
+async function startPwshHost(t, env) {
+  const host = await startHost(t, { patch, files, env })
+  return { host, pwsh: async (command) => (await host.call('pwsh', { command, description: 'Run a command' })).replaceAll('\r\n', '\n') }
+}
+
+test('PowerShell', needs('pwsh', 'git', 'grep'), async (t) => {
+  const { host, pwsh } = await startPwshHost(t, installRtk().env)
+  await pwsh('git init -q')
+
+  await t.test('a compound command is rewritten part by part, and logged', async () => {
+    assert.equal(await pwsh('cat a.log; git status -s a.log; grep -c x b.log'), '[rtk] read\none\ntwo\n[rtk] git\n?? a.log\n[rtk] grep\n2\n')
+    await host.waitForLog(/^\[rtk-rewrite\] "cat a.log; git status -s a.log; grep -c x b.log" -> "rtk read a.log; rtk git status -s a.log; rtk grep -c x b.log"$/m)
+  })
+
+  await t.test('backslashes, quotes and Chinese text arrive as written', async () => {
+    assert.match(await pwsh(String.raw`cat E:\CLI\dsh-web.log`), /^\[rtk\] read\n.*E:\\CLI\\dsh-web\.log/s)
+    assert.equal(await pwsh("cat 'sub dir/日志.log'"), '[rtk] read\n测试\n')
+    assert.match(await pwsh(`$env:WHO = '你'; git ${IDENTITY} commit -q --allow-empty -m 'it''s "a|b" $x' -m "for $env:WHO"`), /^\[rtk\] git/)
+    assert.equal((await pwsh('git log --format=%B | Out-String')).trim(), 'it\'s "a|b" $x\n\nfor 你')
+  })
+
+  await t.test('output that feeds something is raw, and cmdlets are left alone', async () => {
+    const command = 'cat a.log > copy; grep x b.log\n| Measure-Object | ForEach-Object Count; Get-ChildItem -Name a.log; $n = grep -c x b.log; "n=$n"'
+    assert.equal(await pwsh(command), '2\na.log\nn=2\n')
+    assert.match(readFileSync(join(host.workspace, 'copy'), 'utf8'), /^one\r?\ntwo\r?\n$/)
+  })
+
+  await t.test('a failure says how to get the raw output, and that works', async () => {
+    const [hint, marker] = (await pwsh('grep -c absent a.log')).split('\n').slice(-2)
+    assert.equal(marker, '[exit code: 1]')
+    assert.equal(await pwsh(`${hint.split(': ').at(-1)} grep -c absent a.log`), '0\n[exit code: 1]')
+  })
+
+  await t.test('the sandbox confines a rewritten command', async () => {
+    const outside = join(privateDir(), 'escaped')
+    assert.match(await pwsh(`git worktree add --detach '${outside}'`), /^\[rtk\] git.*\[sandbox: file access denied under workspace-write mode\]/s)
+    assert.ok(!existsSync(outside))
+  })
+})
+
+test('RTK_BIN is called by its quoted path', needs('pwsh'), async (t) => {
+  const { pwsh } = await startPwshHost(t, { PATH: PATH_WITHOUT_RTK, RTK_BIN: installRtk(join(privateDir(), "it's ‘my’ $程序")).path })
+  assert.equal(await pwsh('cat a.log && cat b.log'), '[rtk] read\none\ntwo\n[rtk] read\nx\nx\ny\n')
+})
