@@ -118,7 +118,7 @@ func exemption(shell executor, request Request) rewrite.Reason {
 		return background
 	case request.SubCall:
 		return subCall
-	case isOn(os.Getenv(rewrite.DisableVariable)):
+	case DisabledByEnv():
 		return rewrite.Disabled
 	}
 	for name, value := range request.Env {
@@ -131,6 +131,9 @@ func exemption(shell executor, request Request) rewrite.Reason {
 	}
 	return ""
 }
+
+// DisabledByEnv says whether the host's own environment turns rewriting off.
+func DisabledByEnv() bool { return isOn(os.Getenv(rewrite.DisableVariable)) }
 
 func isOn(value string) bool {
 	value = strings.ToLower(strings.TrimSpace(value))

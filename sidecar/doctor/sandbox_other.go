@@ -1,0 +1,13 @@
+//go:build !linux && !darwin
+
+package doctor
+
+import (
+	"context"
+
+	"dsh-shell-sidecar/handlers"
+)
+
+func checkSandbox(context.Context, *handlers.Env) result {
+	return result{level: fine, text: "part of the host, with nothing to install (not tried here)"}
+}
