@@ -1,0 +1,219 @@
+package link
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/ssh/openssh"
+)
+
+// stopWait bounds the wait for a cancelled script to end. stop.sh gives it one second before SIGKILL.
+const stopWait = 5 * time.Second
+
+//go:embed stop.sh
+var stopScript string
+
+// ErrNoDirectory says that a script's Dir cannot be entered.
+var ErrNoDirectory = errors.New("is not a directory that can be entered")
+
+// ErrUnconfirmed joins the error of a cancelled script when the link was too slow to report its end.
+var ErrUnconfirmed = errors.New("the remote process may still be running")
+
+// Script is a program in POSIX sh.
+type Script struct {
+	Text string
+	Args []string // $1 and on, which stay data
+	Dir  string   // empty for the home folder
+
+	Stdin io.Reader // nil for none
+	// Stdout and Stderr get the script's output alone, and nothing once Run has returned.
+	// An error from Stdout ends the script, and Run returns it.
+	Stdout, Stderr io.Writer
+}
+
+// Run returns the script's exit code. When ctx ends it ends the remote processes and returns the cause.
+func (l *Link) Run(ctx context.Context, script Script) (int, error) {
+	defer l.countPending()()
+	socket, err := l.Socket(ctx)
+	if err != nil {
+		return 0, err
+	}
+	r := &run{link: l, script: script, socket: socket, mark: newMark(), begun: make(chan struct{}), stderrDone: make(chan struct{})}
+	if r.process, err = l.startWith(openssh.Use{Socket: socket, Command: openssh.ReadScript}, r.readStderr); err != nil {
+		return 0, err
+	}
+	defer func() {
+		r.stop()
+		// A process left in the background would hold stderr open, but the last mark is already past.
+		<-r.stderrDone
+	}()
+	go r.writeStdin()
+	return r.wait(ctx)
+}
+
+// run is one script on its way.
+type run struct {
+	*process
+	link   *Link
+	script Script
+	socket string
+	mark   mark
+
+	begun      chan struct{} // closed once remotePid is set
+	remotePid  string
+	noise      tail
+	stderrDone chan struct{}
+}
+
+// source wraps the script in marks. Without input of its own it also gets a watcher, which ends it when
+// the channel's input closes: on cancellation, and when the link or the sidecar dies.
+func (r *run) source() string {
+	var sh strings.Builder
+	line := func(text string) { sh.WriteString(text + "\n") }
+	line(r.mark.print("$$") + "; " + r.mark.print("") + " >&2")
+	end := func(status string) string { return r.mark.print("") + " >&2; " + r.mark.print(status) }
+	if r.script.Dir != "" {
+		line("cd -- " + openssh.Quote(r.script.Dir) + " 2>/dev/null || { " + end("nodir") + "; exit; }")
+	}
+	sh.WriteString("set --")
+	for _, arg := range r.script.Args {
+		sh.WriteString(" " + openssh.Quote(arg))
+	}
+	body := "\n(eval " + openssh.Quote(r.script.Text) + ")"
+	if r.script.Stdin != nil {
+		line(body + "; s=$?")
+	} else {
+		line("\nexec 3<&0 </dev/null")
+		line("{ read -r s <&3; exec sh -c " + openssh.Quote(stopScript) + " sh $$; } >/dev/null 2>&1 &")
+		line("dsh_watcher=$!" + body + " 3<&-; s=$?")
+		line("{ kill -9 $dsh_watcher; wait $dsh_watcher; } 2>/dev/null")
+	}
+	line(end("$s"))
+	return sh.String()
+}
+
+func (r *run) writeStdin() {
+	_, err := io.WriteString(r.stdin, openssh.Encode(r.source())+"\n")
+	if err == nil && r.script.Stdin != nil {
+		_, _ = io.Copy(r.stdin, r.script.Stdin)
+		_ = r.stdin.Close()
+	}
+}
+
+func (r *run) readStderr(noise io.Writer, stderr io.Reader) {
+	defer close(r.stderrDone)
+	from := bufio.NewReaderSize(stderr, bufferSize)
+	if _, err := r.mark.copyUntil(noise, from); err != nil {
+		return
+	}
+	if _, err := r.mark.copyUntil(cmp.Or(r.script.Stderr, io.Discard), from); err != nil {
+		_, _ = r.mark.copyUntil(io.Discard, from)
+	}
+}
+
+func (r *run) readStdout(from *bufio.Reader) (status string, err error) {
+	if r.remotePid, err = r.mark.copyUntil(&r.noise, from); err != nil {
+		return "", err
+	}
+	close(r.begun)
+	return r.mark.copyUntil(cmp.Or(r.script.Stdout, io.Discard), from)
+}
+
+func (r *run) wait(parent context.Context) (int, error) {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	defer context.AfterFunc(r.link.life, func() { cancel(r.link.closedError()) })()
+	silence := time.AfterFunc(r.link.settings.RequestTimeout, func() {
+		if !isClosed(r.begun) {
+			cancel(r.link.timeoutError())
+		}
+	})
+	defer silence.Stop()
+	defer context.AfterFunc(ctx, r.interrupt)()
+
+	from := bufio.NewReaderSize(r.stdout, bufferSize)
+	status, err := r.readStdout(from)
+	if refused, ok := errors.AsType[writeError](err); ok {
+		// The consumer has what it wants, and the watcher needs no waiting for.
+		if r.script.Stdin != nil {
+			r.killByID()
+		}
+		return 0, refused.error
+	}
+	switch {
+	case err == nil:
+		return r.outcome(ctx, status)
+	case ctx.Err() != nil && isClosed(r.begun) && !errors.Is(err, io.EOF):
+		return 0, errors.Join(context.Cause(ctx), ErrUnconfirmed)
+	case ctx.Err() != nil:
+		return 0, context.Cause(ctx)
+	}
+	r.finish()
+	return r.brokenOff(ctx)
+}
+
+func (r *run) outcome(ctx context.Context, status string) (int, error) {
+	// A script that has sent its stderr elsewhere cannot keep the mark from us, but a server may merge the two.
+	select {
+	case <-r.stderrDone:
+	case <-time.After(r.link.settings.RequestTimeout):
+	}
+	code, err := strconv.Atoi(status)
+	switch {
+	case ctx.Err() != nil && code != 0:
+		return 0, context.Cause(ctx)
+	case status == "nodir":
+		return 0, fmt.Errorf("%q %w on %s", r.script.Dir, ErrNoDirectory, r.link.target.Host)
+	case err != nil:
+		return 0, handlers.Errorf(CodeProtocolError, "%s sent %q for an exit code", r.link.target.Host, status)
+	}
+	return code, nil
+}
+
+// brokenOff explains output that ended without its last mark.
+func (r *run) brokenOff(ctx context.Context) (int, error) {
+	if !isClosed(r.begun) {
+		return 0, r.link.whyNotStarted(ctx, r.process, r.noise.String())
+	}
+	if r.exitCode != sshFailed && r.exitCode >= 0 {
+		return r.exitCode, nil
+	}
+	return 0, handlers.Errorf(CodeDead, "the connection to %s was lost, or the remote shell was killed, while the command ran. "+
+		"Its outcome is unknown, and it was not run again", r.link.target.Host)
+}
+
+// interrupt ends the remote processes. Their output then ends, which is what wait is reading.
+func (r *run) interrupt() {
+	if !isClosed(r.begun) {
+		r.stop()
+		return
+	}
+	time.AfterFunc(stopWait, r.stop)
+	if r.script.Stdin == nil {
+		_ = r.stdin.Close()
+		return
+	}
+	r.killByID()
+}
+
+// killByID serves a script that has its own input, and so no watcher.
+func (r *run) killByID() {
+	killer, err := r.link.start(openssh.Use{Socket: r.socket, Command: openssh.ReadScript})
+	if err != nil {
+		return
+	}
+	timer := time.AfterFunc(stopWait, killer.stop)
+	defer timer.Stop()
+	defer killer.stop()
+	_, _ = io.WriteString(killer.stdin, openssh.Encode("set -- "+openssh.Quote(r.remotePid)+"\n"+stopScript)+"\n")
+	_, _ = io.Copy(io.Discard, killer.stdout)
+}

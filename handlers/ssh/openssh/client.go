@@ -1,0 +1,115 @@
+package openssh
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Client is the ssh program and the surroundings in which it runs.
+type Client struct {
+	Program string
+	Env     []string
+	// Dir is the working directory. Control sockets are named relative to it, so their paths are always short.
+	Dir string
+	// KeyDir is where a relative IdentityFile or CertificateFile starts.
+	KeyDir string
+}
+
+// CanShare reports whether this platform's OpenSSH has ControlMaster.
+func CanShare() bool { return runtime.GOOS != "windows" }
+
+// Use describes one run of the client.
+type Use struct {
+	Terminal  bool   // ask for a remote terminal and allow prompts
+	Socket    string // control socket, relative to Dir; empty for a connection of its own
+	Master    bool   // listen on Socket
+	Primary   bool   // the one run for a target that opens the port forwards in its options
+	Subsystem bool   // Command names a subsystem
+	Verbose   bool
+	Command   string
+}
+
+// Argv builds the command line. For any key, ssh keeps the first value that it meets.
+func (c Client) Argv(t Target, use Use) []string {
+	argv := []string{c.Program, "-T"}
+	if use.Terminal {
+		argv[1] = "-tt"
+	}
+	if t.Jump != "" {
+		argv = append(argv, "-J", t.Jump)
+	}
+	if t.Port != 0 {
+		argv = append(argv, "-p", strconv.Itoa(t.Port))
+	}
+	for _, option := range slices.Concat(defaultOptions(t, use), fixedOptions(t, use)) {
+		argv = append(argv, "-o", option)
+	}
+	for _, option := range t.Options {
+		if option.Value != "" || !option.is("ServerAliveInterval", "ServerAliveCountMax") {
+			argv = append(argv, "-o", c.locateKey(option).String())
+		}
+	}
+	if use.Subsystem {
+		argv = append(argv, "-s")
+	}
+	if use.Verbose {
+		argv = append(argv, "-v")
+	}
+	argv = append(argv, "--", t.Host)
+	if use.Command != "" {
+		argv = append(argv, use.Command)
+	}
+	return argv
+}
+
+// defaultOptions override the user's configuration and yield to the target's options.
+func defaultOptions(t Target, use Use) []string {
+	options := []string{"ServerAliveInterval=15", "ServerAliveCountMax=4", "StrictHostKeyChecking=ask"}
+	if !use.Terminal {
+		options = append(options, "LogLevel=ERROR")
+	}
+	return slices.DeleteFunc(options, func(option string) bool {
+		_, given := t.Option(ParseOption(option).Key)
+		return given
+	})
+}
+
+// fixedOptions override everything.
+func fixedOptions(t Target, use Use) []string {
+	// With an escape character, typed text could open ssh's own command line on this machine.
+	options := []string{"EscapeChar=none", "ControlPersist=no"}
+	switch {
+	case use.Socket == "":
+		options = append(options, "ControlMaster=no", "ControlPath=none")
+	case use.Master:
+		options = append(options, "ControlMaster=yes", "ControlPath="+use.Socket)
+	default:
+		options = append(options, "ControlMaster=no", "ControlPath="+use.Socket)
+	}
+	if !use.Terminal {
+		options = append(options, "BatchMode=yes", "RemoteCommand=none", "PermitLocalCommand=no")
+	}
+	// The forwards in the user's configuration are for their own logins, and may already hold their ports.
+	forwards := slices.ContainsFunc(t.Options, func(o Option) bool { return o.is("LocalForward", "RemoteForward", "DynamicForward") })
+	if !use.Primary || (!use.Terminal && !forwards) {
+		options = append(options, "ClearAllForwardings=yes")
+	}
+	return options
+}
+
+// locateKey makes a key file's path absolute and keeps its spaces from splitting it.
+func (c Client) locateKey(o Option) Option {
+	if !o.is("IdentityFile", "CertificateFile") || o.Value == "" || o.Value == "none" || strings.ContainsAny(o.Value, `"'`) {
+		return o
+	}
+	if !filepath.IsAbs(o.Value) && !strings.ContainsAny(o.Value[:1], "~%$") {
+		o.Value = filepath.Join(c.KeyDir, o.Value)
+	}
+	if strings.Contains(o.Value, " ") {
+		o.Value = `"` + filepath.ToSlash(o.Value) + `"`
+	}
+	return o
+}
