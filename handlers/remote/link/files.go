@@ -14,6 +14,7 @@ import (
 	"github.com/pkg/sftp"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote/files/sftpfs"
 	"dsh-shell-sidecar/handlers/ssh/openssh"
 )
 
@@ -66,7 +67,7 @@ func (l *Link) openFiles(ctx context.Context, socket string) (*fileChannel, erro
 		c.timedOut.Store(true)
 		_ = c.Close()
 	})
-	if c.client, err = sftp.NewClientPipe(&afterNoise{channel: c}, c); err == nil {
+	if c.client, err = sftpfs.NewClient(&afterNoise{channel: c}, c); err == nil {
 		p.stderr.reset()
 		return c, nil
 	}
@@ -78,17 +79,14 @@ func (l *Link) openFiles(ctx context.Context, socket string) (*fileChannel, erro
 		return nil, l.timeoutError()
 	case strings.Contains(err.Error(), "unexpected server version"):
 		return nil, handlers.Errorf(CodeProtocolVersion, "%s does not speak SFTP version 3: %w", host, err)
-	case strings.Contains(said, "subsystem request failed") || p.exitCode != sshFailed && p.exitCode >= 0 || c.refusedByMaster(l):
+	case strings.Contains(said, "subsystem request failed") || p.exitCode != sshFailed && p.exitCode >= 0:
 		return nil, handlers.Errorf(CodeProtocolError, "%s has %w, which the file tools need: enable its sshd's sftp subsystem. Commands and sessions still work. %s",
 			host, errNoSFTP, said)
+	case socket != "" && said == "":
+		// A shared channel loses the server's reason; a connection of its own hears it.
+		return l.openFiles(ctx, "")
 	}
 	return nil, l.whyNotStarted(ctx, p, "")
-}
-
-// refusedByMaster reads the reason for a shared channel's failure, which ssh prints in the master.
-func (c *fileChannel) refusedByMaster(l *Link) bool {
-	master := l.snapshot().master
-	return master != nil && strings.Contains(master.stderr.String(), "subsystem request failed")
 }
 
 func (c *fileChannel) alive() bool { return c != nil && !c.broken.Load() && !c.ended() }

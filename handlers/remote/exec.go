@@ -1,0 +1,137 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote/link"
+)
+
+// maxCommandBytes stays under Linux's limit for one argument.
+const maxCommandBytes = 128_000
+
+// runCommand prefers bash, which agents write for. Started under sshd it would read ~/.bashrc a second time.
+const runCommand = `if command -v bash >/dev/null 2>&1; then exec bash --norc -c -- "$1"; fi; exec sh -c -- "$1"`
+
+var errTimedOut = errors.New("timed out")
+
+type execArgs struct {
+	Command     string `json:"command" required:"true"`
+	Description string `json:"description,omitempty"`
+	Workdir     string `json:"workdir,omitempty"`
+	TimeoutMs   int    `json:"timeoutMs" default:"120000" min:"1" max:"86400000"`
+	WorkspaceID string `json:"workspaceId,omitempty"`
+	handlers.Escalation
+}
+
+type execResult struct {
+	WorkspaceID string          `json:"workspaceId"`
+	ExitCode    *int            `json:"exitCode"`
+	TimedOut    bool            `json:"timedOut"`
+	TimeoutMs   int             `json:"timeoutMs"`
+	Stdout      handlers.Stream `json:"stdout"`
+	Stderr      handlers.Stream `json:"stderr"`
+
+	command     string
+	unconfirmed bool
+}
+
+func (s *Workspaces) execTool(ctx context.Context, call *handlers.Call, args execArgs) (execResult, error) {
+	w, base, err := s.Pick(call, args.WorkspaceID)
+	if err != nil {
+		return execResult{}, err
+	}
+	script, err := commandScript(args.Command, below(base, args.Workdir))
+	if err != nil {
+		return execResult{}, err
+	}
+	action := fmt.Sprintf("running %.2000q on %s", args.Command, w.Host)
+	if _, err := call.Authorize(ctx, args.Escalation, handlers.WorkspaceWrite, action); err != nil {
+		return execResult{}, err
+	}
+	stdout, stderr := s.newCapture(call.Owner), s.newCapture(call.Owner)
+	script.Stdout, script.Stderr = stdout, stderr
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(args.TimeoutMs)*time.Millisecond, errTimedOut)
+	defer cancel()
+	code, err := w.Run(ctx, script)
+
+	result := execResult{WorkspaceID: w.ID, TimeoutMs: args.TimeoutMs, Stdout: stdout.finish(), Stderr: stderr.finish(), command: args.Command}
+	switch {
+	case err == nil:
+		result.ExitCode = &code
+	case errors.Is(err, errTimedOut):
+		result.TimedOut, result.unconfirmed = true, errors.Is(err, link.ErrUnconfirmed)
+	case result.Stdout.Text+result.Stderr.Text != "":
+		return execResult{}, fmt.Errorf("%w\nIts output until then:\n%s", err, result.lastLines())
+	default:
+		return execResult{}, err
+	}
+	return result, nil
+}
+
+func commandScript(command, dir string) (Script, error) {
+	switch {
+	case strings.TrimSpace(command) == "":
+		return Script{}, handlers.Errorf(handlers.CodeInvalidArgs, "command is empty")
+	case strings.Contains(command, "\x00"):
+		return Script{}, handlers.Errorf(handlers.CodeInvalidArgs, "command holds a NUL character")
+	case len(command) > maxCommandBytes:
+		return Script{}, handlers.Errorf(handlers.CodeInvalidArgs, "command is longer than %d bytes; write it to a file and run that", maxCommandBytes)
+	}
+	if err := checkRemotePath("workdir", dir); err != nil {
+		return Script{}, &handlers.Error{Code: CodeInvalidPath, Err: err}
+	}
+	return Script{Text: runCommand, Args: []string{command}, Dir: dir}, nil
+}
+
+// Render follows the host's bash tool, whose markers models know.
+func (r execResult) Render() handlers.Rendering {
+	rendering := handlers.Rendering{Command: r.command, ExitCode: r.ExitCode, Card: handlers.Card{"card": "terminal"}}
+	addStream(&rendering, r.Stdout)
+	if r.Stderr.Text != "" {
+		rendering.AddLine("[stderr]")
+		addStream(&rendering, r.Stderr)
+	}
+	if rendering.Text == "" {
+		rendering.AddLine("(no output)")
+	}
+	if r.unconfirmed {
+		rendering.AddLine("[%v]", link.ErrUnconfirmed)
+	}
+	if r.TimedOut {
+		rendering.AddLine("[timed out after %dms]", r.TimeoutMs)
+		return rendering
+	}
+	if rendering.Card["exitCode"] = *r.ExitCode; *r.ExitCode != 0 {
+		rendering.AddLine("[exit code: %d]", *r.ExitCode)
+	}
+	return rendering
+}
+
+func addStream(rendering *handlers.Rendering, stream handlers.Stream) {
+	rendering.AddOutput(stream.Text, stream.SpillPath)
+	switch {
+	case stream.SpillPath != "":
+		rendering.AddLine("[output truncated; full output: %s]", stream.SpillPath)
+	case stream.Truncated:
+		rendering.AddLine("[output truncated; full output: (unavailable)]")
+	}
+}
+
+// lastLines fits an error message, which nothing compresses.
+func (r execResult) lastLines() string {
+	const keep = 4000
+	var rendering handlers.Rendering
+	for _, stream := range []handlers.Stream{r.Stdout, r.Stderr} {
+		if extra := len(stream.Text) - keep; extra > 0 {
+			rendering.AddLine("[only the last %d bytes]", keep)
+			stream.Text = stream.Text[extra:]
+		}
+		addStream(&rendering, stream)
+	}
+	return rendering.Text
+}

@@ -1,0 +1,33 @@
+package remote
+
+import "dsh-shell-sidecar/handlers"
+
+// Row declares the row sidecar-remote.
+func (s *Workspaces) Row() handlers.Row {
+	return handlers.Row{
+		ID:          rowID,
+		Summary:     "Folders on other machines, and commands in them, over the system's ssh.",
+		Config:      s.config,
+		Tools:       s.tools(),
+		OnConfigure: s.reconfigure,
+		OnOwnerGone: s.forgetOutput,
+		OnUnload:    s.unload,
+	}
+}
+
+func (s *Workspaces) tools() []handlers.Tool {
+	return []handlers.Tool{
+		handlers.NewTool(handlers.Tool{
+			Name:        "remote_open",
+			Description: "Open a folder on an ssh host as a workspace for the remote_* tools. One not in remote_list needs danger-full-access.",
+			Card:        handlers.Card{"card": "generic", "title": "Open {host}:{root}"},
+		}, s.openTool),
+		handlers.NewTool(handlers.Tool{Name: "remote_list", Description: "List remote workspaces.", ReadOnly: true}, s.listTool),
+		handlers.NewTool(handlers.Tool{Name: "remote_status", Description: "Show workspace connection details.", ReadOnly: true}, s.statusTool),
+		handlers.NewTool(handlers.Tool{
+			Name:        "remote_exec",
+			Description: "Like bash, in a remote workspace. A timeout kills the command.",
+			Card:        handlers.Card{"card": "terminal", "title": "{command}", "description": "{description}"},
+		}, s.execTool),
+	}
+}

@@ -1,0 +1,145 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pkg/sftp"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote/anchor"
+	"dsh-shell-sidecar/handlers/remote/link"
+	"dsh-shell-sidecar/handlers/ssh/openssh"
+)
+
+// The ways in which naming or opening a workspace fails.
+const (
+	CodeInvalidDeclaration handlers.Code = "REMOTE_INVALID_DECLARATION"
+	CodeAnchorConflict     handlers.Code = "REMOTE_ANCHOR_CONFLICT"
+	CodeConnectionConflict handlers.Code = "REMOTE_CONNECTION_CONFLICT"
+	CodeWorkspaceUnknown   handlers.Code = "REMOTE_WORKSPACE_UNKNOWN"
+	CodeNoWorkspace        handlers.Code = "REMOTE_NO_WORKSPACE"
+	CodeInvalidPath        handlers.Code = "REMOTE_INVALID_PATH"
+)
+
+// Script is a program in POSIX sh for [Workspace.Run].
+type Script = link.Script
+
+// Workspace is one folder on one host. Its methods check no policy.
+type Workspace struct {
+	ID   string
+	Host string
+	Root string // as declared, without a trailing slash; it may pass through links
+
+	marker     anchor.Marker
+	place      anchor.Place
+	connection *connection
+	declared   bool // by the config
+
+	mu      sync.Mutex // guards problem
+	problem error      // why a declared workspace's anchor or root is unusable
+}
+
+// connection is a host's link, which its workspaces share.
+type connection struct {
+	*link.Link
+	id     string
+	target openssh.Target
+	hash   string
+	// vouched is set once someone with full access has opened it.
+	vouched atomic.Bool
+	users   int // guarded by Workspaces.mu
+}
+
+// Files runs use, once, with the host's live SFTP client. See [link.Link.Files].
+func (w *Workspace) Files(ctx context.Context, use func(*sftp.Client) error) error {
+	return w.connection.Files(ctx, use)
+}
+
+// Run runs a script on the host and returns its exit code. See [link.Link.Run].
+func (w *Workspace) Run(ctx context.Context, script Script) (int, error) {
+	code, err := w.connection.Run(ctx, script)
+	if errors.Is(err, link.ErrNoDirectory) {
+		err = &handlers.Error{Code: CodeInvalidPath, Err: err}
+	}
+	return code, err
+}
+
+// establish connects, and makes the anchor only for a root that is really there.
+func (w *Workspace) establish(ctx context.Context, call *handlers.Call) error {
+	if err := w.place.Check(w.marker); err != nil {
+		return w.anchorConflict(err)
+	}
+	if err := w.connection.Connect(ctx); err != nil {
+		return err
+	}
+	if _, err := w.Run(ctx, Script{Dir: w.Root}); err != nil {
+		return err
+	}
+	return w.claimAnchor(ctx, call)
+}
+
+// claims keeps one call from reading a marker that another is still writing.
+var claims sync.Mutex
+
+func (w *Workspace) claimAnchor(ctx context.Context, call *handlers.Call) error {
+	claims.Lock()
+	err := w.place.Claim(w.marker)
+	claims.Unlock()
+	if err != nil {
+		return w.anchorConflict(err)
+	}
+	title := w.marker.Title
+	if title == "" {
+		title = w.Host + ":" + w.Root
+	}
+	// The host's list of workspaces is a convenience; ours works without it.
+	_ = call.RegisterWorkspace(ctx, w.place.Dir, title)
+	return nil
+}
+
+func (w *Workspace) anchorConflict(cause error) error {
+	return handlers.Errorf(CodeAnchorConflict, "cannot use %s as the anchor: %w. Choose another anchor, or remove that folder", w.place.Dir, cause)
+}
+
+// note keeps a failure that is the workspace's own; the link remembers its failures itself.
+func (w *Workspace) note(err error) {
+	if code := handlers.CodeOf(err); err == nil || code == CodeAnchorConflict || code == CodeInvalidPath {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.problem = err
+	}
+}
+
+func (w *Workspace) ownProblem() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.problem
+}
+
+// placeAnchor decides where a declaration's anchor goes. One that is named inside the local workspace has to
+// stay there, or an agent's link could send our write anywhere.
+func placeAnchor(declaration Declaration, id, anchorRoot string, policy handlers.Policy) anchor.Place {
+	dir := declaration.Anchor
+	switch {
+	case dir != "":
+	case anchorRoot != "":
+		dir = filepath.Join(anchorRoot, id)
+	default:
+		dir = filepath.Join(".dsh-remote", id)
+	}
+	local, _ := filepath.Abs(policy.WorkspaceRoot)
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(local, dir)
+	}
+	place := anchor.Place{Dir: handlers.RealPath(dir)}
+	boundary := handlers.RealPath(local)
+	inside := handlers.Within(local, dir) || handlers.Within(boundary, dir) || handlers.Within(boundary, place.Dir)
+	if inside && policy.Mode != handlers.FullAccess {
+		place.Boundary = boundary
+	}
+	return place
+}

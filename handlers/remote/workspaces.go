@@ -1,0 +1,167 @@
+// Package remote keeps the open remote workspaces, and serves the tools that open them and run commands there.
+package remote
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote/anchor"
+	"dsh-shell-sidecar/handlers/remote/link"
+	"dsh-shell-sidecar/handlers/ssh"
+	"dsh-shell-sidecar/handlers/ssh/openssh"
+)
+
+const rowID = "sidecar-remote"
+
+// Workspaces holds every open workspace. All agents share them.
+type Workspaces struct {
+	env    *handlers.Env
+	config *handlers.Config[Config]
+
+	mu           sync.Mutex   // guards the fields below, and each connection's users
+	open         []*Workspace // in the order of registration
+	connections  map[string]*connection
+	lastID       int
+	declaredSeen bool // the config's workspaces have been registered
+}
+
+// New returns an empty set of workspaces.
+func New(env *handlers.Env) *Workspaces {
+	return &Workspaces{env: env, config: handlers.NewConfig[Config](rowID), connections: map[string]*connection{}}
+}
+
+// all lists the open workspaces. The first call after a configuration registers the declared ones, because
+// only a call tells where their anchors go; they then connect in the background.
+func (s *Workspaces) all(call *handlers.Call) []*Workspace {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.declaredSeen {
+		s.declaredSeen = true
+		for _, w := range s.registerDeclared(call.Policy) {
+			go func() { w.note(w.establish(context.Background(), call)) }()
+		}
+	}
+	return slices.Clone(s.open)
+}
+
+func (s *Workspaces) registerDeclared(policy handlers.Policy) (added []*Workspace) {
+	config := s.config.Get()
+	for _, declaration := range config.Workspaces {
+		marker, _ := declaration.identify() // the config has passed Validate
+		if find(s.open, marker.WorkspaceID) != nil {
+			continue
+		}
+		w, err := s.prepare(declaration, marker, placeAnchor(declaration, marker.WorkspaceID, config.AnchorRoot, policy), policy.WorkspaceRoot)
+		if err != nil {
+			s.env.Log.Warn().Err(err).Msg("a declared workspace was not opened")
+			continue
+		}
+		w.declared = true
+		s.open = append(s.open, w)
+		added = append(added, w)
+	}
+	return added
+}
+
+// prepare makes a workspace that holds its host's connection until release. The caller holds s.mu.
+func (s *Workspaces) prepare(declaration Declaration, marker anchor.Marker, place anchor.Place, keyDir string) (*Workspace, error) {
+	c := s.connections[declaration.Host]
+	if c == nil {
+		s.lastID++
+		c = &connection{id: fmt.Sprintf("conn-%d", s.lastID), target: declaration.Target(), hash: marker.Connection}
+		c.Link = link.New(c.target, s.linkSettings(c, keyDir))
+		s.connections[declaration.Host] = c
+	}
+	if c.hash != marker.Connection {
+		return nil, connectionConflict(c)
+	}
+	c.users++
+	return &Workspace{ID: marker.WorkspaceID, Host: marker.Host, Root: marker.Root, marker: marker, place: place, connection: c}, nil
+}
+
+func connectionConflict(c *connection) error {
+	return handlers.Errorf(CodeConnectionConflict, "this host is already connected as %s. Give the same port, jump and options, or close its workspaces first", c.target)
+}
+
+func (s *Workspaces) linkSettings(c *connection, keyDir string) link.Settings {
+	config := s.config.Get()
+	return link.Settings{
+		Client: func() (openssh.Client, error) {
+			if path := ssh.WritableConfig(s.env); path != "" && !c.vouched.Load() {
+				return openssh.Client{}, handlers.Errorf(handlers.CodeSandboxDenied,
+					"ssh obeys %s, which an agent can write, so this workspace needs remote_open with sandbox_permissions %q", path, handlers.FullAccess)
+			}
+			return ssh.FindClient(s.env, keyDir)
+		},
+		Keepalive:      time.Duration(config.KeepaliveMs) * time.Millisecond,
+		ReconnectMax:   config.ReconnectMax,
+		ReconnectBase:  time.Duration(config.ReconnectBaseMs) * time.Millisecond,
+		RequestTimeout: time.Duration(config.RequestTimeoutMs) * time.Millisecond,
+	}
+}
+
+// release gives up a workspace's hold on its connection, which ends with the last.
+func (s *Workspaces) release(w *Workspace) {
+	s.mu.Lock()
+	w.connection.users--
+	last := w.connection.users == 0
+	if last {
+		delete(s.connections, w.Host)
+	}
+	s.mu.Unlock()
+	if last {
+		w.connection.Close()
+	}
+}
+
+// closeWhere closes the workspaces that match.
+func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (closed []*Workspace) {
+	s.mu.Lock()
+	s.open = slices.DeleteFunc(s.open, func(w *Workspace) bool {
+		if matches(w) {
+			closed = append(closed, w)
+		}
+		return slices.Contains(closed, w)
+	})
+	s.mu.Unlock()
+	for _, w := range closed {
+		s.release(w)
+	}
+	return closed
+}
+
+// reconfigure closes the workspaces that the config no longer declares, and leaves the rest connected.
+func (s *Workspaces) reconfigure() {
+	s.closeWhere(func(w *Workspace) bool {
+		declaration, marker := s.declaration(w.ID)
+		return w.declared && (declaration == nil || marker.Connection != w.marker.Connection)
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.declaredSeen = false
+}
+
+// declaration returns the config's entry for a workspace, or nil.
+func (s *Workspaces) declaration(id string) (*Declaration, anchor.Marker) {
+	for _, declaration := range s.config.Get().Workspaces {
+		if marker, _ := declaration.identify(); marker.WorkspaceID == id {
+			return &declaration, marker
+		}
+	}
+	return nil, anchor.Marker{}
+}
+
+func (s *Workspaces) unload() {
+	s.closeWhere(func(*Workspace) bool { return true })
+}
+
+func find(workspaces []*Workspace, id string) *Workspace {
+	if i := slices.IndexFunc(workspaces, func(w *Workspace) bool { return w.ID == id }); i >= 0 {
+		return workspaces[i]
+	}
+	return nil
+}
