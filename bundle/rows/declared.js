@@ -16,7 +16,7 @@ const PROMPT_DEADLINE_MS = 1000
  * @param {Json} config
  */
 export async function mountRow(ctx, id, config) {
-  const { defaults, tools = [], services = [], commands = [], prompt } = manifest.rows[id] ?? {}
+  const { defaults, tools = [], services = [], commands = [], prompt, facts } = manifest.rows[id] ?? {}
   /** A host service that is absent, or comes later, must not hold up the row. @type {(name: string, use: (scope: HostContext) => void) => unknown} */
   const withService = (name, use) => ctx.inject([name], (/** @type {HostContext} */ scope) => use(scope))
 
@@ -29,6 +29,12 @@ export async function mountRow(ctx, id, config) {
     })
     for (const command of commands) withService('commands', (scope) => {
       void attempt(`/${command.name} is not offered`, () => scope.commands.register(commandDefinition(ctx, command)))
+    })
+    // The call is made again when the host's list of workspaces arrives. A failure shows in the row's own tools.
+    if (config?.[facts?.atLoad?.ifAny]?.length > 0) withService('sandboxPolicy', (scope) => {
+      const load = () => void Promise.resolve().then(() => sidecar.call(facts.atLoad.method, {}, onBehalfOf(ctx, {}))).catch(() => {})
+      if (!scope.get('workspaceRegistry')) load()
+      scope.inject(['workspaceRegistry'], load)
     })
     if (prompt) withService('systemPrompt', (scope) => void attempt(`${prompt.name} is left out`, () => addPrompt(scope, id, prompt)))
   })

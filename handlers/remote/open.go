@@ -124,7 +124,10 @@ func (s *Workspaces) carryOut(ctx context.Context, call *handlers.Call, o openin
 	if vouched {
 		w.connection.vouched.Store(true)
 	}
-	err := w.establish(ctx, call)
+	err := w.establish(ctx)
+	if err == nil {
+		w.announce(ctx, call)
+	}
 	if w == o.existing {
 		w.note(err)
 		return w, err

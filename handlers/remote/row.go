@@ -2,6 +2,8 @@ package remote
 
 import "dsh-shell-sidecar/handlers"
 
+const warmUpMethod = "remote/warmUp"
+
 // Row declares the row sidecar-remote.
 func (s *Workspaces) Row() handlers.Row {
 	return handlers.Row{
@@ -9,6 +11,8 @@ func (s *Workspaces) Row() handlers.Row {
 		Summary:     "Folders on other machines, and commands in them, over the system's ssh.",
 		Config:      s.config,
 		Tools:       s.tools(),
+		Methods:     []handlers.Method{{Name: warmUpMethod, Run: handlers.Handle(s.warmUp)}},
+		Facts:       map[string]any{"atLoad": map[string]string{"method": warmUpMethod, "ifAny": "workspaces"}},
 		OnConfigure: s.reconfigure,
 		OnOwnerGone: s.forgetOutput,
 		OnUnload:    s.unload,

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -68,37 +69,47 @@ func (w *Workspace) Run(ctx context.Context, script Script) (int, error) {
 	return code, err
 }
 
-// establish connects, and makes the anchor only for a root that is really there.
-func (w *Workspace) establish(ctx context.Context, call *handlers.Call) error {
+// establish connects and makes the anchor. The config's workspaces get theirs even while the host is
+// down; any other only once its root is known to be there.
+func (w *Workspace) establish(ctx context.Context) error {
+	if w.declared {
+		if err := w.claimAnchor(); err != nil {
+			return err
+		}
+		return w.reach(ctx)
+	}
 	if err := w.place.Check(w.marker); err != nil {
 		return w.anchorConflict(err)
 	}
+	if err := w.reach(ctx); err != nil {
+		return err
+	}
+	return w.claimAnchor()
+}
+
+func (w *Workspace) reach(ctx context.Context) error {
 	if err := w.connection.Connect(ctx); err != nil {
 		return err
 	}
-	if _, err := w.Run(ctx, Script{Dir: w.Root}); err != nil {
-		return err
-	}
-	return w.claimAnchor(ctx, call)
+	_, err := w.Run(ctx, Script{Dir: w.Root})
+	return err
 }
 
 // claims keeps one call from reading a marker that another is still writing.
 var claims sync.Mutex
 
-func (w *Workspace) claimAnchor(ctx context.Context, call *handlers.Call) error {
+func (w *Workspace) claimAnchor() error {
 	claims.Lock()
-	err := w.place.Claim(w.marker)
-	claims.Unlock()
-	if err != nil {
+	defer claims.Unlock()
+	if err := w.place.Claim(w.marker); err != nil {
 		return w.anchorConflict(err)
 	}
-	title := w.marker.Title
-	if title == "" {
-		title = w.Host + ":" + w.Root
-	}
-	// The host's list of workspaces is a convenience; ours works without it.
-	_ = call.RegisterWorkspace(ctx, w.place.Dir, title)
 	return nil
+}
+
+// announce adds the anchor to the host's list of workspaces, which is a convenience that may fail.
+func (w *Workspace) announce(ctx context.Context, call *handlers.Call) {
+	_ = call.RegisterWorkspace(ctx, w.place.Dir, cmp.Or(w.marker.Title, w.Host+":"+w.Root))
 }
 
 func (w *Workspace) anchorConflict(cause error) error {

@@ -42,10 +42,21 @@ func (s *Workspaces) all(call *handlers.Call) []*Workspace {
 	if !s.declaredSeen {
 		s.declaredSeen = true
 		for _, w := range s.registerDeclared(call.Policy) {
-			go func() { w.note(w.establish(context.Background(), call)) }()
+			go func() { w.note(w.establish(context.Background())) }()
 		}
 	}
 	return slices.Clone(s.open)
+}
+
+// warmUp is the call that the adapter makes at load. It lists the anchors with the host while it can still
+// call back, and does not wait for any connection.
+func (s *Workspaces) warmUp(ctx context.Context, call *handlers.Call, _ struct{}) (any, error) {
+	for _, w := range s.all(call) {
+		if w.declared && w.claimAnchor() == nil {
+			w.announce(ctx, call)
+		}
+	}
+	return nil, nil
 }
 
 func (s *Workspaces) registerDeclared(policy handlers.Policy) (added []*Workspace) {
