@@ -5,12 +5,15 @@ import (
 	"slices"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/shell"
 )
 
 // Rows builds every row that the sidecar serves.
 func Rows(env *handlers.Env) []handlers.Row {
+	workspaces := remote.New(env)
 	return slices.Concat(
 		shell.Rows(env),
+		[]handlers.Row{workspaces.Row()},
 	)
 }
