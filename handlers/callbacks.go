@@ -65,6 +65,12 @@ func (c *Call) SaveSpill(ctx context.Context, suggestedName, text string) (spill
 	return spill, err
 }
 
+// SaveSpillFile is SaveSpill for a text too large to hold twice. The host reads the file before this returns.
+func (c *Call) SaveSpillFile(ctx context.Context, suggestedName, path string) (spill Spill, err error) {
+	err = c.Host.Request(ctx, CallbackSaveSpill, map[string]string{"name": suggestedName, "file": path}, &spill)
+	return spill, err
+}
+
 // RegisterWorkspace lists a directory among the host's workspaces, if it keeps such a list.
 func (c *Call) RegisterWorkspace(ctx context.Context, path, title string) error {
 	return c.Host.Request(ctx, CallbackRegisterWorkspace, map[string]string{"path": path, "title": title}, nil)

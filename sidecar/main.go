@@ -21,6 +21,7 @@ type subcommand struct {
 var subcommands = []subcommand{
 	{"serve", "answer the shim over JSON-RPC on stdio", serve},
 	{"doctor", "say what is wrong with the installation, and how to fix it", runDoctor},
+	{"squeeze", "compress a file or stdin as a tool result would be", squeezeCommand},
 	{"version", "print the version", func([]string) error { fmt.Println(bundle.Version); return nil }},
 }
 

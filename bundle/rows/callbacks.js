@@ -1,5 +1,6 @@
 // What only the host can do for the sidecar. Services are looked up per call, so none is required.
 
+import { readFile } from 'node:fs/promises'
 import { jobCallbacks } from './jobs.js'
 
 /**
@@ -36,12 +37,12 @@ export const callbacks = {
   },
 
   // `kind` is ignored before 0.1.7, and required since.
-  async 'host/saveSpill'({ name, text }, origin) {
+  async 'host/saveSpill'({ name, text, file }, origin) {
     const { locator, retrievalHint } = await service(origin, 'spillStore').saveText({
       owner: { sessionId: origin.agent?.session.header.id },
       source: { kind: 'tool', toolName: origin.exec?.name, callId: origin.exec?.callId, label: 'original' },
       suggestedName: name,
-      content: text,
+      content: text ?? (await readFile(file, 'utf8')),
     })
     return { locator, retrievalHint }
   },

@@ -4,11 +4,19 @@
 import { sidecar } from '../../shim.js'
 import { manifest } from '../link/manifest.js'
 import { attempt } from '../link/messages.js'
-import { onBehalfOf } from './caller.js'
+import { onBehalfOf, watchOwner } from './caller.js'
 import { mountRow } from './declared.js'
+import { runOf } from './runs.js'
 
 const ROW = 'sidecar-squeeze'
+const METHOD = 'tools/post-execute'
 const DEADLINE_MS = 15_000
+const SHELL_TOOLS = ['bash', 'pwsh']
+/** The host's own rule of thumb, for a cap that is given in tokens. */
+const BYTES_PER_TOKEN = 4
+
+/** What the executor knew of each job's command, by agent and job id. @type {WeakMap<object, Map<string, import('./runs.js').Run>>} */
+const jobRuns = new WeakMap()
 
 export const name = ROW
 
@@ -18,25 +26,75 @@ export const name = ROW
  */
 export async function apply(ctx, config) {
   await mountRow(ctx, ROW, config)
-  await attempt('results are not compressed', () => ctx.on('tools/post-execute', async (/** @type {HostExec} */ exec, /** @type {Json} */ result, /** @type {() => Json} */ next) => {
+  const { exactTools = [], floorBytes = Infinity } = manifest.rows[ROW]?.facts ?? {}
+  // No text has more tokens than bytes.
+  const settings = { exactTools, floorBytes: Math.min(floorBytes, config?.minTokens ?? Infinity) }
+  await attempt('results are not compressed', () => ctx.on(METHOD, async (/** @type {HostExec} */ exec, /** @type {Json} */ result, /** @type {() => Json} */ next) => {
     const decision = await next()
-    return (await squeeze(ctx, exec, result, decision).catch(() => undefined)) ?? decision
+    return (await squeeze(ctx, settings, exec, result, decision).catch(() => undefined)) ?? decision
   }))
 }
 
 /**
  * @param {HostContext} ctx
+ * @param {Json} settings
  * @param {HostExec} exec
  * @param {Json} result
  * @param {Json} decision
  */
-async function squeeze(ctx, exec, result, decision) {
+async function squeeze(ctx, settings, exec, result, decision) {
+  rememberJob(exec, result.value)
   if (decision.kind !== 'accept' || 'value' in decision || exec.parent) return
   /** @type {Json[]} */
   const blocks = decision.content ?? result.content
-  if (blocks.some((block) => block.type !== 'text')) return
-  const text = blocks.map((block) => block.text).join('')
-  if (Buffer.byteLength(text) < (manifest.rows[ROW]?.facts?.floorBytes ?? Infinity)) return
-  const squeezed = await sidecar.call('tools/post-execute', { tool: exec.name, text }, { ...onBehalfOf(ctx, { exec }), deadlineMs: DEADLINE_MS })
+  if (settings.exactTools.includes(exec.name) || blocks.some((block) => block.type !== 'text')) return
+  const text = blocks.map((block) => block.text).join(SHELL_TOOLS.includes(exec.name) ? '' : '\n')
+  const source = sourceOf(exec, result.value, text)
+  if (Buffer.byteLength(text) < settings.floorBytes && !hasMore(source)) return
+  watchOwner(exec.agent)
+  const params = { tool: exec.name, text, inlineBytes: inlineBytes(ctx), ...source }
+  const squeezed = await sidecar.call(METHOD, params, { ...onBehalfOf(ctx, { exec }), deadlineMs: DEADLINE_MS })
   return squeezed?.text && { ...decision, content: [{ type: 'text', text: squeezed.text }] }
+}
+
+/** @param {HostExec} exec @param {Json} value */
+function rememberJob(exec, value) {
+  if (!exec.agent || !value?.jobId || !SHELL_TOOLS.includes(exec.name)) return
+  jobRuns.set(exec.agent, (jobRuns.get(exec.agent) ?? new Map()).set(value.jobId, runOf(exec)))
+}
+
+/**
+ * How the text is made up, as Go's `squeeze.Result`. Paths are taken only from tools that are known
+ * not to have them from a program's output. Other tools' arguments may be secrets, and are never sent.
+ * @param {HostExec} exec
+ * @param {Json} value
+ * @param {string} text
+ * @returns {Json}
+ */
+function sourceOf(exec, value, text) {
+  if (SHELL_TOOLS.includes(exec.name)) {
+    const { rewritten, streamFiles } = runOf(exec)
+    const shell = value?.kind === 'foreground' ? { exitCode: value.exitCode, stdout: value.stdout, stderr: value.stderr } : undefined
+    const job = value?.kind === 'promoted' ? { kind: exec.name, ...streamFiles?.() } : undefined
+    return { command: exec.arguments?.command, rewritten, shell, job }
+  }
+  if (exec.name === 'job_output' && value?.job) {
+    const run = jobRuns.get(exec.agent)?.get(value.job.id)
+    return { rewritten: run?.rewritten, job: { kind: value.job.kind, label: value.job.label, ...run?.streamFiles?.() } }
+  }
+  const isOurs = value?.rendered && Object.values(manifest.rows).some((row) => row.tools?.some((/** @type {Json} */ tool) => tool.name === exec.name))
+  if (!isOurs) return {}
+  // Spans hold only for the text that they were measured on.
+  const { output, command, exitCode } = text.startsWith(value.rendered.text) ? value.rendered : /** @type {Json} */ ({})
+  return { own: { output, command, exitCode } }
+}
+
+/** Whether a file holds more than the text shows. @param {Json} source */
+const hasMore = ({ shell, own }) => shell?.stdout?.spillPath || shell?.stderr?.spillPath || own?.output?.some((/** @type {Json} */ span) => span.file)
+
+/** The cap that the host's spill policy puts on our result. @param {HostContext} ctx */
+function inlineBytes(ctx) {
+  const policy = [...(ctx.get('loader')?.entries() ?? [])].find((entry) => entry.options.name === '@deepseek-ai/dsh-spill-policy')
+  const { maxInlineBytes, maxInlineTokens } = policy?.options.config ?? {}
+  return [maxInlineBytes, maxInlineTokens * BYTES_PER_TOKEN].find(Number.isSafeInteger)
 }

@@ -59,9 +59,16 @@ func Answer(result any) Callback {
 
 func saveSpillIn(dir string) Callback {
 	return func(params json.RawMessage) (any, error) {
-		var spill struct{ Name, Text string }
+		var spill struct{ Name, Text, File string }
 		if err := json.Unmarshal(params, &spill); err != nil {
 			return nil, err
+		}
+		if spill.File != "" {
+			text, err := os.ReadFile(spill.File)
+			if err != nil {
+				return nil, err
+			}
+			spill.Text = string(text)
 		}
 		file, err := os.CreateTemp(dir, "*-"+spill.Name)
 		if err != nil {

@@ -74,5 +74,18 @@ func Estimate(text []byte) int {
 		hundredths += int(cost[previous%classes][class%classes])
 		previous = class
 	}
-	return (hundredths + 99) / 100
+	return min((hundredths+99)/100, len(text))
+}
+
+// Sample is Estimate for text of any size: of a long text it reads evenly spaced windows.
+func Sample(text []byte) int {
+	const windows, window = 128, 2 << 10
+	if len(text) <= windows*window {
+		return Estimate(text)
+	}
+	sum, stride := 0, len(text)/windows
+	for i := range windows {
+		sum += Estimate(text[i*stride:][:window])
+	}
+	return int(int64(sum) * int64(len(text)) / (windows * window))
 }

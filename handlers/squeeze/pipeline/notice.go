@@ -1,0 +1,75 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Tag starts every compressed result.
+const Tag = "[dsh-tool-squeeze]"
+
+// notice says what was done, and where the rest is. after is the size of the whole compressed result.
+func (j *job) notice(after int) string {
+	var preserved, dropped, places []string
+	for _, part := range j.in.Parts {
+		r := j.results[part.Stream]
+		if r == nil {
+			continue
+		}
+		preserved, dropped = append(preserved, r.preserved...), append(dropped, r.dropped...)
+		places = append(places, j.place(part.Stream, r))
+	}
+	where := strings.Join(places, "\n")
+	if !j.config.RetainOriginal {
+		where = "Retention is off: the original was not kept."
+	}
+	if !j.config.Report.Enabled {
+		return Tag + " " + where + "\n"
+	}
+	report := fmt.Sprintf("%s Estimated tokens: %d → %d.", Tag, j.before, after)
+	report += sentence("Preserved", preserved) + sentence("Dropped", dropped)
+	if j.config.RetainOriginal {
+		where += "\nUse read with offset and limit, or grep, on that path for omitted lines."
+	}
+	return report + "\n" + where + "\n"
+}
+
+// sentence lists items after a label, each once.
+func sentence(label string, items []string) string {
+	var distinct []string
+	for _, item := range items {
+		if !slices.Contains(distinct, item) {
+			distinct = append(distinct, item)
+		}
+	}
+	if len(distinct) == 0 {
+		return ""
+	}
+	return " " + label + ": " + strings.Join(distinct, ", ") + "."
+}
+
+// place names the retained original of one stream.
+func (j *job) place(stream *Stream, r *result) string {
+	label := "Original"
+	if len(j.results) > 1 || stream.Name == "stderr" {
+		label += " " + stream.Name
+	}
+	var notes []string
+	if r.original.note != "" {
+		notes = append(notes, r.original.note)
+	}
+	if j.in.Rewritten {
+		notes = append(notes, "itself rtk's shortened output")
+	}
+	if stream.Partial {
+		notes = append(notes, "only the part that the host kept")
+	}
+	if len(notes) > 0 {
+		label += " (" + strings.Join(notes, "; ") + ")"
+	}
+	if r.markdown != nil {
+		return fmt.Sprintf("%s, as the Markdown that line numbers refer to: %s\nAs HTML: %s", label, r.markdown.path, r.original.path)
+	}
+	return label + ": " + r.original.path
+}

@@ -1,0 +1,160 @@
+package pipeline
+
+import (
+	"bytes"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"dsh-shell-sidecar/handlers/squeeze/jsondoc"
+	"dsh-shell-sidecar/handlers/squeeze/logs"
+	"dsh-shell-sidecar/handlers/squeeze/page"
+)
+
+// A Processor names a kind of content, as the config does.
+type Processor string
+
+// The processors.
+const (
+	Log  Processor = "log"
+	JSON Processor = "json"
+	HTML Processor = "html"
+	Text Processor = "text"
+)
+
+// A result is one compressed stream.
+type result struct {
+	processor Processor
+	body      []byte
+	preserved []string
+	dropped   []string // kinds of markup
+	original  file
+	// markdown is the whole of a page that was converted and then shortened.
+	markdown *file
+}
+
+// process compresses a stream, or returns nil if its processor is off.
+func (j *job) process(stream *Stream, budget amount) *result {
+	s := *stream
+	// Windows PowerShell writes UTF-16 to files, and so do some programs to pipes.
+	if decoded, err := decodeUTF16(s.Data); err == nil {
+		s.Data, s.Path = decoded, ""
+	}
+	if s.Path == "" || !isReadable(s.Earlier) || !isReadable(s.Data) {
+		s.Path, s.Earlier = "", nil
+	}
+	r := &result{original: file{name: s.Name + ".txt", path: s.Path, write: readableCopy(s.Data)}}
+	r.processor = j.classify(s.Data)
+	if !j.config.Processors.allow(r.processor) {
+		return nil
+	}
+	switch r.processor {
+	case JSON:
+		j.processJSON(r, s, budget)
+	case HTML:
+		j.processHTML(r, s, budget)
+	default:
+		j.processLines(r, s, budget)
+	}
+	return r
+}
+
+func (s Stream) firstLine() int { return 1 + bytes.Count(s.Earlier, []byte{'\n'}) }
+
+func decodeUTF16(data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte{0xff, 0xfe}) && !bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		return nil, unicode.ErrMissingBOM
+	}
+	return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+}
+
+func (j *job) classify(data []byte) Processor {
+	switch {
+	case isBinary(data):
+		return Text
+	case logs.IsEventLog(data):
+		return Log
+	case jsondoc.Detect(data):
+		return JSON
+	case page.Detect(data):
+		return HTML
+	case logs.Classify(data, j.in.Command) == logs.Log:
+		return Log
+	}
+	return Text
+}
+
+func (j *job) processLines(r *result, s Stream, budget amount) {
+	kind := logs.Text
+	if r.processor == Log {
+		kind = logs.Log
+	}
+	if isBinary(s.Data) {
+		const glimpse = 300
+		budget.tokens = min(budget.tokens, glimpse)
+	}
+	compressed := logs.Compress(s.Data, kind, j.lineOptions(budget, s.firstLine()))
+	r.body, r.preserved, r.dropped = compressed.Body, compressed.Preserved, compressed.Dropped
+}
+
+func (j *job) lineOptions(budget amount, firstLine int) logs.Options {
+	preserve := j.config.Preserve
+	return logs.Options{
+		Command: j.in.Command, ExitCode: j.in.ExitCode, TargetTokens: budget.tokens, MaxBytes: budget.bytes,
+		HeadLines: preserve.HeadLines, TailLines: preserve.TailLines, Errors: preserve.Errors, Warnings: preserve.Warnings,
+		FirstLine: firstLine,
+	}
+}
+
+func (j *job) processJSON(r *result, s Stream, budget amount) {
+	compressed := jsondoc.Compress(s.Data, jsondoc.Options{
+		TargetTokens: budget.tokens, MaxBytes: budget.bytes, FirstLine: s.firstLine(),
+		Errors: j.config.Preserve.Errors, Warnings: j.config.Preserve.Warnings,
+	})
+	r.body, r.preserved = compressed.Body, compressed.Preserved
+	if compressed.Indented != nil {
+		r.original = file{name: s.Name + ".json", note: "indented", write: readable(compressed.Indented)}
+	}
+}
+
+// processHTML converts a page. Markdown that is still too long, or mostly repeats itself, is shortened
+// like any text and retained beside the page, whose own lines would be no use to a reader.
+func (j *job) processHTML(r *result, s Stream, budget amount) {
+	converted, err := page.Convert(s.Data)
+	if err != nil || len(converted.Markdown) == 0 {
+		// Too large, too deep, or nothing but scripts: its lines are all there is to show.
+		j.processLines(r, s, budget)
+		return
+	}
+	markdown := slices.Concat(bytes.ReplaceAll(converted.Preamble, []byte("\r\n"), []byte("\n")), converted.Markdown)
+	r.body, r.preserved = markdown, []string{"page text as Markdown"}
+	r.dropped = []string{"markup", "scripts", "navigation"}
+	size, kind := measure(markdown), logs.Text
+	if !size.within(budget) {
+		kind = logs.Classify(markdown, "")
+	}
+	options := j.lineOptions(budget, 1)
+	options.Command = ""
+	if shorter := logs.Compress(markdown, kind, options); !size.within(budget) || len(shorter.Body)*3 < len(markdown)*2 {
+		r.body = shorter.Body
+		r.markdown = &file{name: s.Name + ".md", write: readableCopy(markdown)}
+	}
+}
+
+// isBinary is true when control bytes are common at the start, in the middle and at the end.
+func isBinary(data []byte) bool {
+	const window = 2048
+	size := min(window, len(data))
+	for _, at := range []int{0, (len(data) - size) / 2, len(data) - size} {
+		control := 0
+		for _, b := range data[at : at+size] {
+			if b < '\a' || b > '\r' && b < ' ' && b != 0x1b {
+				control++
+			}
+		}
+		if control*16 <= size {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,170 @@
+package squeeze
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/squeeze/pipeline"
+)
+
+// Result is a tool's result, as the adapter describes it. Paths come from the host's own objects, never from Text.
+type Result struct {
+	Tool string `json:"tool"`
+	// Text is what the host would show, before its cap.
+	Text    string `json:"text"`
+	Command string `json:"command"`
+	// Rewritten says that rtk ran in place of the command.
+	Rewritten bool `json:"rewritten"`
+	// InlineBytes is the host's cap, if the adapter found it.
+	InlineBytes int `json:"inlineBytes"`
+
+	// At most one of these says how Text is made up.
+	Shell *handlers.ShellResult `json:"shell"`
+	Job   *Job                  `json:"job"`
+	Own   *handlers.Rendering   `json:"own"`
+}
+
+// Job is a background job whose new output was read.
+type Job struct {
+	Kind            string `json:"kind"`
+	Label           string `json:"label"`
+	StdoutSpillPath string `json:"stdoutSpillPath"`
+	StderrSpillPath string `json:"stderrSpillPath"`
+}
+
+func (r Result) command() string {
+	switch {
+	case r.Own != nil:
+		return r.Own.Command
+	case r.Job != nil:
+		return cmp.Or(r.Job.Label, r.Command)
+	}
+	return r.Command
+}
+
+// The host's own words in a result.
+const (
+	stderrHeading   = "[stderr]\n"
+	truncatedMarker = "\n[output truncated;"
+	droppedMarker   = "[some output was dropped from memory;"
+)
+
+var statusMarkers = []string{
+	"[exit code: ", "[killed by signal: ", "[timed out after ", "[stopped: ", "[sandbox: ", "[status: ", "[shell exited",
+	"[shell killed", "[still running", truncatedMarker[1:], droppedMarker,
+}
+
+// input splits a result into the streams to compress and the host's words around them.
+func (s *streamReader) input(r Result) pipeline.Input {
+	in := pipeline.Input{
+		Command: r.command(), Rewritten: r.Rewritten, InlineBytes: max(0, r.InlineBytes),
+		PowerShell: r.Tool == "pwsh" || r.Job != nil && r.Job.Kind == "pwsh",
+	}
+	switch {
+	case r.Own != nil:
+		s.splitOwn(&in, r.Text, *r.Own)
+	case r.Shell != nil && s.splitShell(&in, r.Text, *r.Shell):
+	default:
+		s.splitText(&in, r)
+	}
+	return in
+}
+
+func words(text string) pipeline.Part { return pipeline.Part{Text: text} }
+
+// splitOwn takes the spans that one of our own tools marked as a program's output.
+func (s *streamReader) splitOwn(in *pipeline.Input, text string, own handlers.Rendering) {
+	if own.ExitCode != nil {
+		in.ExitCode = *own.ExitCode
+	}
+	pos := 0
+	for i, span := range own.Output {
+		if span.Start < pos || span.End < span.Start || span.End > len(text) {
+			break
+		}
+		stream := &pipeline.Stream{Name: "output", Data: []byte(text[span.Start:span.End])}
+		if len(own.Output) > 1 {
+			stream.Name += "-" + strconv.Itoa(i+1)
+		}
+		if span.File != "" {
+			in.Clipped = true
+			s.extendFromOwnFile(stream, span.File)
+		}
+		in.Parts = append(in.Parts, words(text[pos:span.Start]), pipeline.Part{Stream: stream})
+		if pos = span.End; strings.HasPrefix(text[pos:], "\n") {
+			pos++
+		}
+	}
+	in.Parts = append(in.Parts, words(text[pos:]))
+}
+
+// splitShell takes the streams of a finished command. It returns false if text is not their rendering,
+// as when another plugin has changed it.
+func (s *streamReader) splitShell(in *pipeline.Input, text string, run handlers.ShellResult) bool {
+	afterStdout, ok := strings.CutPrefix(text, run.Stdout.Text)
+	between, rest := "", afterStdout
+	if ok && run.Stderr.Text != "" {
+		between, rest, ok = strings.Cut(afterStdout, stderrHeading+run.Stderr.Text)
+	}
+	if !ok {
+		return false
+	}
+	add := func(name string, shown handlers.Stream, after string) {
+		stream := &pipeline.Stream{Name: name, Data: []byte(shown.Text), Partial: shown.Truncated}
+		if shown.Truncated && s.extendFromSpill(stream, shown.SpillPath) && strings.HasPrefix(after, truncatedMarker) {
+			_, after, _ = strings.Cut(after[1:], "\n")
+		}
+		in.Clipped = in.Clipped || shown.Truncated
+		in.Parts = append(in.Parts, pipeline.Part{Stream: stream}, words(strings.TrimPrefix(after, "\n")))
+	}
+	if run.Stderr.Text == "" {
+		add("stdout", run.Stdout, rest)
+	} else {
+		add("stdout", run.Stdout, between+stderrHeading)
+		add("stderr", run.Stderr, rest)
+	}
+	// A command that a signal ended has no code, and has not succeeded.
+	in.ExitCode = 1
+	if run.ExitCode != nil {
+		in.ExitCode = *run.ExitCode
+	}
+	return true
+}
+
+// splitText handles a result that is known only by its text, and perhaps by its job.
+func (s *streamReader) splitText(in *pipeline.Input, r Result) {
+	body, markers := cutMarkers(r.Text)
+	if _, code, found := strings.Cut(strings.Join(markers, ""), "exit code: "); found {
+		code, _, _ = strings.Cut(code, "]")
+		in.ExitCode, _ = strconv.Atoi(code) // only a hint
+	}
+	stdout, stderr := &pipeline.Stream{Name: "output", Data: []byte(body)}, &pipeline.Stream{Name: "stderr"}
+	in.Parts = []pipeline.Part{{Stream: stdout}}
+	if at := strings.LastIndex("\n"+body, "\n"+stderrHeading); at >= 0 {
+		stdout.Name, stdout.Data, stderr.Data = "stdout", []byte(body[:at]), []byte(body[at+len(stderrHeading):])
+		in.Parts = append(in.Parts, words(stderrHeading), pipeline.Part{Stream: stderr})
+	}
+	isDropped := func(marker string) bool { return strings.HasPrefix(marker, droppedMarker) }
+	in.Clipped = slices.ContainsFunc(markers, isDropped)
+	if in.Clipped && r.Job != nil && s.extendJob(*r.Job, stdout, stderr) {
+		markers = slices.DeleteFunc(markers, isDropped)
+	}
+	in.Parts = append(in.Parts, words(strings.Join(markers, "")))
+}
+
+// cutMarkers separates the status lines that the host puts at the end of a result.
+func cutMarkers(text string) (body string, markers []string) {
+	const most, longest = 6, 1000
+	for len(markers) < most {
+		start := strings.LastIndexByte(strings.TrimSuffix(text, "\n"), '\n') + 1
+		line := text[start:]
+		if len(line) > longest || !slices.ContainsFunc(statusMarkers, func(m string) bool { return strings.HasPrefix(line, m) }) {
+			break
+		}
+		text, markers = text[:start], slices.Insert(markers, 0, line)
+	}
+	return text, markers
+}

@@ -1,0 +1,118 @@
+// Package squeeze is the sidecar-squeeze row: it compresses large tool results before the model sees them.
+// This package reads the host's results; package pipeline does the compressing.
+package squeeze
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/squeeze/pipeline"
+	"dsh-shell-sidecar/handlers/squeeze/tokens"
+)
+
+// The row and its method.
+const (
+	RowID  = "sidecar-squeeze"
+	Method = "tools/post-execute"
+)
+
+// floorBytes is the size below which the adapter does not ask, unless its row sets a lower minTokens.
+const floorBytes = 2000
+
+// exactTools return text that the model edits against or pages through, or that an agent or person wrote for it.
+var exactTools = []string{
+	"read", "write", "edit", "str_replace_editor", "skill", "grep", "glob",
+	"remote_read", "remote_grep", "remote_glob", "win_read", "win_grep", "win_glob", "pty_tail", "terminal_read",
+	"report", "workflow", "ralph", "send_message", "ask_user_question",
+}
+
+// Saving describes one compressed result.
+type Saving struct {
+	Processor pipeline.Processor
+	// Before estimates the tokens that the host would have sent by itself, and After those that were sent.
+	Before, After int
+	// Originals are the paths that the notice names.
+	Originals []string
+}
+
+// An Observer can switch the row off for a session, and hears what it does. Calls may overlap.
+type Observer interface {
+	IsOn(owner string) bool
+	// Squeezed runs before the host gets the result.
+	Squeezed(*handlers.Call, Saving)
+}
+
+type squeezer struct {
+	env      *handlers.Env
+	config   *handlers.Config[pipeline.Config]
+	observer Observer
+	progress progress
+}
+
+// Row builds the row. observer may be nil.
+func Row(env *handlers.Env, observer Observer) handlers.Row {
+	s := &squeezer{env: env, config: handlers.NewConfig[pipeline.Config](RowID), observer: observer}
+	return handlers.Row{
+		ID:          RowID,
+		Summary:     "Compresses large tool results, and retains their originals.",
+		Config:      s.config,
+		Methods:     []handlers.Method{{Name: Method, Run: handlers.Handle(s.postExecute)}},
+		Facts:       map[string]any{"exactTools": exactTools, "floorBytes": floorBytes},
+		OnOwnerGone: s.progress.forget,
+	}
+}
+
+// DefaultConfig returns the row's defaults.
+func DefaultConfig() pipeline.Config { return handlers.NewConfig[pipeline.Config](RowID).Get() }
+
+// Reply holds the text to show in place of a result. Without text, the result stays as it is.
+type Reply struct {
+	Text string `json:"text,omitempty"`
+}
+
+func (s *squeezer) postExecute(ctx context.Context, call *handlers.Call, r Result) (Reply, error) {
+	config := s.config.Get()
+	if !config.Enabled || isExact(r) || slices.Contains(config.ExcludeTools, r.Tool) || s.observer != nil && !s.observer.IsOn(call.Owner) {
+		return Reply{}, nil
+	}
+	reader := streamReader{squeezer: s, owner: call.Owner}
+	defer reader.release()
+	out, err := pipeline.Squeeze(config, reader.input(r), s.retainer(ctx, call, r.Tool))
+	if err != nil {
+		s.env.Log.Warn().Err(err).Str("tool", r.Tool).Msg("a result was not compressed")
+	}
+	if out == nil {
+		return Reply{}, nil
+	}
+	reader.commit()
+	if s.observer != nil {
+		s.observer.Squeezed(call, Saving{Processor: out.Processor, Before: stockTokens(r), After: out.Tokens, Originals: out.Originals})
+	}
+	return Reply{out.Text}, nil
+}
+
+// isExact is true for a result that must reach the model as it is, whatever its size.
+func isExact(r Result) bool {
+	if r.Job != nil && strings.HasPrefix(r.Job.Kind, "subagent") || strings.HasPrefix(r.Tool, "subagent") ||
+		handlers.NamesRetainedOutput(r.command()) {
+		return true
+	}
+	// File readers of MCP servers, whose names start with that of their server.
+	isReader := func(name string) bool { return strings.HasSuffix(r.Tool, name) }
+	return slices.Contains(exactTools, r.Tool) ||
+		slices.ContainsFunc([]string{"read_file", "read_text_file", "read_multiple_files", "get_file_contents"}, isReader)
+}
+
+// stockTokens estimates what the host would send: all of the text, or as much of both ends as its cap allows.
+func stockTokens(r Result) int {
+	limit := r.InlineBytes
+	if limit <= 0 {
+		limit = pipeline.HostBytes
+	}
+	if len(r.Text) <= limit {
+		return tokens.Estimate([]byte(r.Text))
+	}
+	return tokens.Estimate([]byte(r.Text[:limit/2] + r.Text[len(r.Text)-limit/2:]))
+}

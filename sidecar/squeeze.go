@@ -1,0 +1,122 @@
+package main
+
+import (
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/squeeze"
+	"dsh-shell-sidecar/handlers/squeeze/pipeline"
+)
+
+const squeezeUsage = `Usage: dsh-shell-sidecar squeeze [--command C] [--exit-code N] [FILE]
+Prints what the model would get for the output in FILE, or on stdin. Output that is not compressed is copied as it is.
+`
+
+func squeezeCommand(args []string) error {
+	in, path, err := parseSqueeze(args)
+	if err != nil {
+		return err
+	}
+	source, stream := os.Stdin, &pipeline.Stream{Name: "output"}
+	if path != "" && path != "-" {
+		if source, err = os.Open(path); err != nil {
+			return err
+		}
+		defer source.Close()
+		// A pipe such as <(make) cannot be read again, so it is retained like stdin.
+		if info, err := source.Stat(); err == nil && info.Mode().IsRegular() {
+			stream.Path, _ = filepath.Abs(path) // without a path, a copy is retained
+		}
+	}
+	if stream.Data, err = readStream(source); err != nil {
+		return err
+	}
+	in.Parts = []pipeline.Part{{Stream: stream}}
+	if in.ExitCode != 0 {
+		in.Parts = append(in.Parts, pipeline.Part{Text: fmt.Sprintf("[exit code: %d]", in.ExitCode)})
+	}
+	out, err := squeezeStream(in, len(stream.Data))
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "dsh-shell-sidecar squeeze: not compressed: %v\n", err)
+	}
+	if out != nil {
+		_, err = os.Stdout.WriteString(out.Text)
+	} else if _, err = os.Stdout.Write(stream.Data); err == nil && len(stream.Data) > pipeline.MaxStreamBytes {
+		_, err = io.Copy(os.Stdout, source)
+	}
+	return err
+}
+
+// parseSqueeze accepts options before and after the file.
+func parseSqueeze(args []string) (in pipeline.Input, path string, err error) {
+	flags := flag.NewFlagSet("squeeze", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&in.Command, "command", "", "the command that printed the output")
+	flags.IntVar(&in.ExitCode, "exit-code", 0, "its exit code")
+	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
+		path = flags.Arg(0)
+		if err = flags.Parse(flags.Args()[1:]); err == nil && flags.NArg() > 0 {
+			err = fmt.Errorf("expected one file, got also %q", flags.Arg(0))
+		}
+	}
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Print(squeezeUsage)
+		flags.SetOutput(os.Stdout)
+		flags.PrintDefaults()
+	} else if err != nil {
+		err = usageError{err}
+	}
+	return in, path, err
+}
+
+// readStream reads up to one byte more than can be compressed.
+func readStream(source *os.File) ([]byte, error) {
+	// Pages that are never written take no memory, so room for the largest stream costs less than growing.
+	room := int64(pipeline.MaxStreamBytes)
+	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		room = min(room, info.Size())
+	}
+	if room > pipeline.LargeBytes {
+		pipeline.Frugal() // for the rest of this process
+	}
+	data := make([]byte, room+1)
+	n, err := io.ReadFull(source, data)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+func squeezeStream(in pipeline.Input, size int) (*pipeline.Output, error) {
+	switch {
+	case size > pipeline.MaxStreamBytes:
+		return nil, fmt.Errorf("the input is over the limit of %d MiB", pipeline.MaxStreamBytes>>20)
+	case handlers.NamesRetainedOutput(in.Command):
+		return nil, nil
+	}
+	return pipeline.Squeeze(squeeze.DefaultConfig(), in, retainInTemp)
+}
+
+// retainInTemp names the file after its content, so that the same input gives the same output.
+func retainInTemp(name string, write func(io.Writer) error) (string, error) {
+	file, err := os.CreateTemp("", "dsh-squeeze-*"+filepath.Ext(name))
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	if err := errors.Join(write(io.MultiWriter(file, hash)), file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+		return "", err
+	}
+	path := filepath.Join(filepath.Dir(file.Name()), fmt.Sprintf("dsh-squeeze-%x%s", hash.Sum(nil)[:6], filepath.Ext(name)))
+	if os.Rename(file.Name(), path) != nil {
+		path = file.Name() // another user owns that name
+	}
+	return path, nil
+}
