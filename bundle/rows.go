@@ -7,6 +7,7 @@ import (
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/shell"
+	"dsh-shell-sidecar/handlers/squeeze"
 )
 
 // Rows builds every row that the sidecar serves.
@@ -14,6 +15,7 @@ func Rows(env *handlers.Env) []handlers.Row {
 	workspaces := remote.New(env)
 	return slices.Concat(
 		shell.Rows(env),
+		[]handlers.Row{squeeze.Row(env, nil)},
 		[]handlers.Row{workspaces.Row()},
 	)
 }
