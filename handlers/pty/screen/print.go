@@ -55,11 +55,11 @@ func (s *Screen) printRune(r rune) {
 		w = 1 // nothing to combine with, so it takes a cell
 	}
 	if s.x+w > s.cols {
-		if s.noWrap {
-			s.x = s.cols - w
-		} else {
+		if !s.noWrap {
 			s.rows[s.y].truncate(s.x)
 			s.wrap()
+		} else if s.x = s.cols - 1; w == 2 {
+			return
 		}
 	}
 	line := s.rows[s.y]
