@@ -1,0 +1,96 @@
+package bundle
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers"
+)
+
+func read(t *testing.T, path string) []byte {
+	content, err := os.ReadFile(filepath.Join("..", path))
+	require.NoError(t, err)
+	return content
+}
+
+// insertedRows maps the id of each row of the patch to whether it is off everywhere.
+func insertedRows(t *testing.T) map[string]bool {
+	var patch []struct {
+		Insert []struct {
+			ID       string
+			Disabled any
+		}
+	}
+	require.NoError(t, yaml.Unmarshal(read(t, "cordis.patch.yml"), &patch))
+	rows := map[string]bool{}
+	for _, operation := range patch {
+		for _, row := range operation.Insert {
+			rows[row.ID] = row.Disabled == true
+		}
+	}
+	return rows
+}
+
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	files, err := Generated(Rows(&handlers.Env{}))
+	require.NoError(t, err)
+	for path, want := range files {
+		assert.True(t, string(want) == string(read(t, path)), "%s is stale: run `npm run generate`", path)
+	}
+}
+
+func TestThePatchInsertsEachRowAndNoneNeedsAConfig(t *testing.T) {
+	inserted := insertedRows(t)
+	rows := Rows(&handlers.Env{})
+	assert.Len(t, inserted, len(rows))
+	for _, row := range rows {
+		assert.Contains(t, inserted, row.ID)
+		if row.Config != nil {
+			assert.NoError(t, row.Config.Check(nil))
+		}
+	}
+}
+
+func TestMethodNamesAreUnique(t *testing.T) {
+	seen := map[string]bool{}
+	for _, row := range Rows(&handlers.Env{}) {
+		for _, method := range row.AllMethods() {
+			assert.False(t, seen[method.Name], method.Name)
+			seen[method.Name] = true
+		}
+	}
+}
+
+func TestTheDefaultToolsCostUnder12KB(t *testing.T) {
+	off, size := insertedRows(t), 0
+	for _, row := range Rows(&handlers.Env{}) {
+		for _, tool := range row.Tools {
+			sent, err := json.Marshal(map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters()})
+			require.NoError(t, err)
+			if !off[row.ID] {
+				size += len(sent)
+			}
+		}
+	}
+	t.Logf("%d bytes", size)
+	assert.Less(t, size, 12_000)
+}
+
+func TestThePackageInstallsWithoutRunningOrFetchingAnything(t *testing.T) {
+	var manifest struct {
+		Version               string
+		Scripts, Dependencies map[string]string
+	}
+	require.NoError(t, json.Unmarshal(read(t, "package.json"), &manifest))
+	assert.Equal(t, Version, manifest.Version)
+	assert.Empty(t, manifest.Dependencies)
+	for _, script := range []string{"preinstall", "install", "postinstall", "prepare", "prepack", "prepublish", "build"} {
+		assert.NotContains(t, manifest.Scripts, script)
+	}
+}
