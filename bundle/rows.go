@@ -8,6 +8,7 @@ import (
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/shell"
 	"dsh-shell-sidecar/handlers/squeeze"
+	"dsh-shell-sidecar/handlers/wsl"
 )
 
 // Rows builds every row that the sidecar serves.
@@ -17,5 +18,6 @@ func Rows(env *handlers.Env) []handlers.Row {
 		shell.Rows(env),
 		[]handlers.Row{squeeze.Row(env, nil)},
 		[]handlers.Row{workspaces.Row()},
+		[]handlers.Row{wsl.Row(env)},
 	)
 }
