@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -22,8 +23,12 @@ func (s *server) builtins() []handlers.Method {
 		{Name: "prompt", Run: handlers.Handle(s.prompt)},
 		{Name: "ownerGone", Run: s.ownerGone},
 		{Name: "cancel", Run: handlers.Handle(s.cancel)},
-		{Name: "ping", Run: func(context.Context, *handlers.Call, json.RawMessage) (any, error) { return nil, nil }},
+		{Name: "ping", Run: ping},
 	}
+}
+
+func ping(context.Context, *handlers.Call, json.RawMessage) (any, error) {
+	return map[string]int{"goroutines": runtime.NumGoroutine()}, nil
 }
 
 type greeting struct {

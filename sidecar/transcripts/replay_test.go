@@ -23,7 +23,7 @@ const replyLimit = 60 * time.Second
 
 // What differs from run to run in every transcript.
 var (
-	volatileKeys = []string{"pid"}
+	volatileKeys = []string{"pid", "goroutines"}
 	volatileText = []string{`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[\d.]*(Z|[+-]\d\d:\d\d)`, `pid \d+`}
 )
 
