@@ -45,9 +45,12 @@ func Classify(data []byte, command string) Kind {
 	return Text
 }
 
-func layoutOf(data []byte, kind Kind, command string) layout {
-	found := sample(data, command).layout()
+func layoutOf(data []byte, kind Kind, o Options) layout {
+	c := sample(data, o.Command)
+	found := c.layout()
 	switch {
+	case found == prose && o.ExitCode != 0 && !c.search:
+		return plainLog
 	case kind == Log && !found.isLog():
 		return plainLog
 	case kind == Text && found.isLog():
@@ -58,14 +61,22 @@ func layoutOf(data []byte, kind Kind, command string) layout {
 
 // A census counts the kinds of line in a sample.
 type census struct {
-	lines, bytes                                               int
-	paths, matches, branches, folders, changes, hunks, entries int
-	sentenceBytes, logLines                                    int
-	search, events, opensAsDiff, opensAsCommit                 bool
+	lines, bytes int
+
+	paths, matches, branches, folders, entries, changes, hunks, logLines int
+	// Bytes in sentences, and in wordy lines that start unlike the others.
+	sentenceBytes, novelBytes int
+	families                  table
+
+	search, searches           bool // the command is a search, or has one in it
+	events                     bool
+	opensAsDiff, opensAsCommit bool
 }
 
 func sample(data []byte, command string) *census {
-	c := &census{search: isSearch(command), events: IsEventLog(data)}
+	c := &census{events: IsEventLog(data)}
+	c.search, c.searches = findSearch(command)
+	c.families.reset(0)
 	data = bytes.TrimPrefix(data, byteOrderMark)
 	// A log can open with anything, so the middle and the end have a say too.
 	for _, start := range []int{0, len(data) / 2, max(len(data)-sampleBytes/4, 0)} {
@@ -74,11 +85,13 @@ func sample(data []byte, command string) *census {
 	return c
 }
 
-func isSearch(command string) bool {
+// findSearch reports whether a command starts with a search, and whether it has one anywhere.
+func findSearch(command string) (starts, has bool) {
 	words := strings.Fields(strings.ToLower(command))
-	return slices.ContainsFunc(words, func(word string) bool {
+	i := slices.IndexFunc(words, func(word string) bool {
 		return slices.Contains(searchPrograms, strings.TrimSuffix(path.Base(word), ".exe"))
 	})
+	return i == 0 || i > 0 && !slices.Contains(words[:i], "|"), i >= 0
 }
 
 func (c *census) read(part []byte, isStart bool) {
@@ -114,10 +127,13 @@ func (c *census) count(text []byte) {
 	tally(&c.changes, text[0] == '+' || text[0] == '-' || text[0] == ' ')
 	tally(&c.hunks, bytes.HasPrefix(text, []byte("@@ -")))
 	traits := lex.Read(text)
-	isLogLine := lex.Timestamp(text) > 0 || traits.Signal == lex.Pass || traits.Signal >= lex.Located || traits.Is(lex.Frame)
+	isLogLine := lex.Timestamp(text) > 0 || traits.Signal == lex.Pass || traits.Signal >= lex.Flagged || traits.Is(lex.Frame)
 	tally(&c.logLines, isLogLine && len(text) < pieceBytes)
 	if isSentence(text) && (!isLogLine || len(text) >= pieceBytes) {
 		c.sentenceBytes += len(text)
+	}
+	if c.families.next(traits.Family) < 3 && isWordy(text) {
+		c.novelBytes += len(text)
 	}
 	tally(&c.entries, isFolderEntry(text))
 }
@@ -131,7 +147,7 @@ func (c *census) layout() layout {
 		return commits
 	case (c.opensAsDiff || c.opensAsCommit) && c.changes*2 > c.lines:
 		return diff
-	case c.search && most(c.matches):
+	case c.searches && most(c.matches):
 		return matches
 	case c.folders > 0 && most(c.folders+c.entries):
 		return folders
@@ -139,15 +155,14 @@ func (c *census) layout() layout {
 		return paths
 	case most(c.branches):
 		return tree
-	case c.sentenceBytes*5 > c.bytes*2 && c.logLines*10 < c.lines:
+	case c.search, c.logLines*10 < c.lines && (c.sentenceBytes*5 > c.bytes*2 || c.novelBytes*2 > c.bytes):
 		return prose
 	}
 	return plainLog
 }
 
-// isSentence recognises running text: many words, few digits and little punctuation.
-func isSentence(text []byte) bool {
-	var spaces, others, wide int
+// countBytes sorts the bytes of a text. Those outside ASCII count as wide, and letters not at all.
+func countBytes(text []byte) (spaces, wide, others int) {
 	for _, c := range text {
 		switch {
 		case c == ' ':
@@ -158,5 +173,17 @@ func isSentence(text []byte) bool {
 			others++
 		}
 	}
+	return spaces, wide, others
+}
+
+// isSentence recognises running text: many words, few digits and little punctuation.
+func isSentence(text []byte) bool {
+	spaces, wide, others := countBytes(text)
 	return len(text) >= 50 && others*10 < len(text) && (spaces*10 > len(text) && spaces*4 < len(text) || wide*2 > len(text))
+}
+
+// isWordy also accepts what manuals, search results and source code are made of.
+func isWordy(text []byte) bool {
+	_, _, others := countBytes(text)
+	return others*5 < len(text)
 }

@@ -23,7 +23,7 @@ func (j *job) levelScore(l *line, level int) float32 {
 // command's output. It reports whether the line was one.
 func scoreStray(l *line, isEntry bool, seen *table) bool {
 	if !isEntry {
-		l.score = outlineScore * power(sameCauseFactor, seen.next(^l.Shape))
+		l.score = 2 * outlineScore * power(0.5, seen.next(^l.Shape))
 	}
 	return !isEntry
 }
@@ -67,7 +67,7 @@ func (j *job) entryPath(l *line, scratch *[]byte) []byte {
 	if j.layout == matches {
 		return matchPath(text)
 	}
-	if len(text) > 0 && !bytes.Contains(text, []byte(": ")) {
+	if isPath(text) || len(text) > 0 && bytes.IndexByte(text, ' ') < 0 {
 		return text
 	}
 	return nil
@@ -81,7 +81,7 @@ func (j *job) scorePaths(lines []line, s *scanner) {
 	for i := range lines {
 		l := &lines[i]
 		name := j.entryPath(l, &s.scratch)
-		if l.has(continued) || l.Is(lex.Rule) || scoreStray(l, name != nil, &s.seen) {
+		if l.has(continued) || l.Is(lex.Blank) || scoreStray(l, name != nil && !l.Is(lex.Rule), &s.seen) {
 			continue
 		}
 		l.Indent = 0
@@ -110,7 +110,7 @@ func (j *job) commonFolder(lines []line) string {
 	for i := range lines {
 		name := j.entryPath(&lines[i], &scratch)
 		switch {
-		case name == nil || lines[i].has(continued):
+		case name == nil || lines[i].has(continued) || lines[i].Is(lex.Rule):
 		case !found:
 			common, found = bytes.Clone(name), true
 		case !bytes.Equal(name, common):
@@ -200,7 +200,7 @@ func (j *job) scoreTree(lines []line, scratch *[]byte) {
 		l.Indent = uint8(min(width, 255))
 		l.score = j.levelScore(l, len(widths))
 		if l.Signal >= lex.Trouble && j.Errors {
-			l.raise(bodyScore * power(sameShapeFactor, seen.next(l.Family)+seen.next(0)/4))
+			l.raise(bodyScore * power(0.8, seen.next(l.Family)+seen.next(0)/4))
 		}
 	}
 }

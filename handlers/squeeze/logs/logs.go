@@ -42,11 +42,13 @@ type Result struct {
 	Dropped []string
 }
 
-// A job is what every stage of one Compress call shares. It is read-only once made.
+// A job is what every stage of one Compress call shares. The workers only read it.
 type job struct {
 	Options
 	data   []byte
 	layout layout
+	// endNumber is one more than the number of the last line.
+	endNumber int
 }
 
 const (
@@ -93,7 +95,7 @@ func newJob(data []byte, kind Kind, o Options) *job {
 	}
 	o.FirstLine = max(o.FirstLine, 1)
 	data = bytes.TrimPrefix(data, byteOrderMark)
-	return &job{Options: o, data: data, layout: layoutOf(data, kind, o.Command)}
+	return &job{Options: o, data: data, layout: layoutOf(data, kind, o)}
 }
 
 // A window is a run of whole lines.
@@ -103,9 +105,11 @@ type window struct {
 	lines      int
 }
 
+// split cuts the data into windows, and so learns its endNumber.
 func (j *job) split() []window {
 	var windows []window
-	for w := (window{number: j.FirstLine}); w.end < len(j.data); {
+	w := window{number: j.FirstLine}
+	for w.end < len(j.data) {
 		end := lineEnd(j.data, min(w.end+windowStep, len(j.data)))
 		end = min(end+1, len(j.data))
 		w.lines += bytes.Count(j.data[w.end:end], newline)
@@ -116,6 +120,9 @@ func (j *job) split() []window {
 			windows = append(windows, w)
 			w = window{start: end, end: end, number: w.number + w.lines}
 		}
+	}
+	if j.endNumber = w.number; len(j.data) > 0 && !bytes.HasSuffix(j.data, newline) {
+		j.endNumber++
 	}
 	return windows
 }

@@ -13,7 +13,8 @@ type ranker struct {
 func (j *job) scoreLog(lines []line, s *scanner) []causeCount {
 	rare := s.markRoutine(lines)
 	s.scoreSignals(j, lines)
-	s.scoreRare(lines, rare)
+	s.scoreRare(j, lines, rare)
+	s.discountPassed(lines)
 	s.scoreOutliers(j, lines)
 	spreadForward(lines, s.signals)
 	spreadBackward(lines, s.signals)
@@ -32,7 +33,11 @@ func (r *ranker) markRoutine(lines []line) (rare int) {
 	r.shapes.reset(len(lines) / 4)
 	r.families.reset(len(lines) / 8)
 	for i := range lines {
-		*r.shapes.at(lines[i].Shape) += 1 + lines[i].copies
+		count := r.shapes.at(lines[i].Shape)
+		if *count == 0 {
+			lines[i].marks |= firstOfShape
+		}
+		*count += 1 + lines[i].copies
 	}
 	r.shapeCounts = r.shapeCounts[:0]
 	for i := range lines {
@@ -44,8 +49,10 @@ func (r *ranker) markRoutine(lines []line) (rare int) {
 	}
 	for i := range lines {
 		l := &lines[i]
-		if r.shapeCounts[i] >= routinePeers || *r.families.at(l.Family) >= 2*routinePeers {
+		if r.shapeCounts[i] >= routinePeers {
 			l.marks |= routine
+		} else if *r.families.at(l.Family) >= 2*routinePeers {
+			l.marks = l.marks&^firstOfShape | routine
 		} else if !l.Is(lex.Blank) {
 			rare++
 		}
@@ -58,8 +65,8 @@ func (j *job) signalScore(l *line) float32 {
 	switch {
 	case l.Signal == lex.Failure && j.Errors:
 		return failureScore
-	case l.Signal == lex.Located && j.Errors:
-		score = locatedScore
+	case l.Signal == lex.Flagged && j.Errors:
+		score = flaggedScore
 	case l.Signal == lex.Trouble && j.Errors:
 		score = troubleScore
 	case l.Signal == lex.Warning && j.Warnings:
@@ -79,23 +86,30 @@ func (r *ranker) scoreSignals(j *job, lines []line) {
 	for i := range lines {
 		l := &lines[i]
 		score := j.signalScore(l)
-		if score == 0 {
+		if score == 0 || l.has(continued) && r.signals[i-1] >= score {
 			continue
 		}
-		if r.seen.next(l.text) > 0 {
-			score *= sameTextFactor
-		}
-		score *= power(sameCauseFactor, r.seen.next(l.Cause)) * power(sameShapeFactor, r.seen.next(^l.Shape))
-		if l.Signal < lex.Located {
-			score *= power(sameFamilyFactor, r.seen.next(l.Family+1))
-		}
-		score *= earlyFactor + (1-earlyFactor)*float32(l.end)/float32(len(j.data))
+		score /= r.repetition(l)
+		score *= earlyFactor + (1-earlyFactor)*lateLines/(lateLines+float32(j.endNumber-l.number))
 		if j.ExitCode == 0 && l.Signal > lex.Warning {
 			score *= succeededFactor
 		}
 		r.signals[i], l.score = score, score
 		l.marks |= notable
 	}
+}
+
+// repetition counts a line as seen, and returns what divides its score for the lines like it above.
+func (r *ranker) repetition(l *line) float32 {
+	if copies := r.seen.next(l.text); copies > 0 {
+		return 1 + sameText*float32(copies) + sameCause*float32(*r.seen.at(l.Cause))
+	}
+	divisor := 1 + sameCause*float32(r.seen.next(l.Cause)) + sameShape*float32(r.seen.next(^l.Shape))
+	relatives := float32(r.seen.next(l.Family + 1))
+	if l.Signal >= lex.Flagged {
+		return divisor + sameFamily*relatives
+	}
+	return divisor*divisor + sameWeakFamily*relatives
 }
 
 func power(base float32, n int) float32 {
@@ -110,142 +124,36 @@ func power(base float32, n int) float32 {
 
 // scoreRare scores the lines that stand out without a keyword, and one sample of each shape that
 // makes up much of the log.
-func (r *ranker) scoreRare(lines []line, rare int) {
+func (r *ranker) scoreRare(j *job, lines []line, rare int) {
 	score := rareScore * rareCrowd / (rareCrowd + float32(rare))
 	r.seen.reset(rare)
 	for i := range lines {
 		l := &lines[i]
 		switch {
-		case l.Is(lex.Blank|lex.Rule|lex.Frame) || l.Signal == lex.Pass:
+		case l.Is(lex.Blank | lex.Rule | lex.Frame):
 		case !l.has(routine):
-			l.raise(score * power(sameShapeFactor, r.seen.next(l.Shape)))
+			late := lateRareScore * lateRareLines / (lateRareLines + float32(j.endNumber-l.number))
+			l.raise(max(score, late) / float32(1+r.seen.next(l.Shape)))
 			l.marks |= notable
-		case int(r.shapeCounts[i])*10 >= len(lines) && r.seen.next(l.Shape) == 0:
+		case int(r.shapeCounts[i])*10 >= len(lines) && l.has(firstOfShape) && l.Signal != lex.Pass:
 			l.raise(sampleScore)
 		}
 	}
 }
 
-func (l *line) raise(score float32) { l.score = max(l.score, score) }
-
-// reach returns how much of a neighbour's score passes into a line, given what an ordinary line passes.
-func (l *line) reach(ordinary float32) float32 {
-	switch {
-	case l.Is(lex.Blank | lex.Rule):
-		return reachBlank
-	case l.Signal == lex.Pass:
-		return reachPass
-	case l.Is(lex.Heading):
-		return reachHeading
-	case l.has(routine):
-		return min(ordinary, reachRoutine)
-	}
-	return ordinary
-}
-
-// raiseNear scores a line for being near something that scored.
-func (l *line) raiseNear(score float32) {
-	if l.has(routine) {
-		score *= routineLineFactor
-	}
-	l.raise(score)
-}
-
-// spreadForward passes each signal's score to the lines after it. It goes furthest through what is
-// nested under the signal: a trace, an assertion's diff, a compiler's snippet.
-func spreadForward(lines []line, signals []float32) {
-	var heat float32
-	var indent uint8
+// discountPassed lowers what is nested under a test that passed, unless it is a failure itself.
+func (r *ranker) discountPassed(lines []line) {
+	under := -1 // the indentation of the pass line
 	for i := range lines {
-		l := &lines[i]
-		if l.has(continued) {
-			l.raise(lines[i-1].score * reachPiece)
-		} else if heat >= minScore {
-			nested := l.Is(lex.Frame) || l.Indent > indent && l.Signal != lex.Pass && l.Shape != lines[i-1].Shape
-			if nested {
-				heat *= reachNested
-				l.raise(heat)
-			} else {
-				heat *= l.reach(reachAfter)
-				l.raiseNear(heat)
-			}
-		}
-		if signal := signals[i]; signal > 0 && signal >= heat && l.Signal > lex.Pass {
-			heat, indent = signal, l.Indent
-		}
-	}
-}
-
-// spreadBackward passes each signal's score to the lines that led up to it.
-func spreadBackward(lines []line, signals []float32) {
-	var heat float32
-	for i := len(lines) - 1; i >= 0; i-- {
-		l := &lines[i]
-		if heat >= minScore {
-			heat *= l.reach(reachBefore)
-			l.raiseNear(heat)
-		}
-		if l.Signal > lex.Pass {
-			heat = max(heat, signals[i])
-		}
-	}
-}
-
-// scoreEnds scores the start and the end of the log. Routine lines there still fold.
-func (j *job) scoreEnds(lines []line) {
-	if lines[0].start == 0 {
-		heat := float32(headScore)
-		for i := 0; i < len(lines) && lines[i].number-j.FirstLine < j.HeadLines && heat >= minScore; i++ {
-			lines[i].raiseNear(heat)
-			heat *= lines[i].reach(reachHead)
-		}
-	}
-	last := &lines[len(lines)-1]
-	if lineEnd(j.data, last.end)+1+int(last.copies)*(last.end-last.start+1) >= len(j.data) {
-		heat := float32(tailScore)
-		for i := len(lines) - 1; i >= 0 && last.number-lines[i].number < j.TailLines && heat >= minScore; i-- {
-			lines[i].raiseNear(heat)
-			heat *= lines[i].reach(reachTail)
-		}
-	}
-}
-
-// A causeCount says how many lines report one problem.
-type causeCount struct {
-	cause uint64
-	lines int
-}
-
-// causeCounts holds exact totals. Once it is full, new causes go uncounted.
-type causeCounts map[uint64]int
-
-const maxCauses = 1 << 16
-
-func (r *ranker) countCauses(lines []line) []causeCount {
-	var counts []causeCount
-	r.seen.reset(len(lines) / 16)
-	for i := range lines {
-		l := &lines[i]
-		if l.Signal <= lex.Pass || l.has(continued) {
-			continue
-		}
-		index := r.seen.at(l.Cause)
-		if *index == 0 {
-			counts = append(counts, causeCount{cause: l.Cause})
-			*index = int32(len(counts))
-		}
-		counts[*index-1].lines += 1 + int(l.copies)
-	}
-	return counts
-}
-
-func (c *causeCounts) merge(counts []causeCount) {
-	if *c == nil {
-		*c = make(causeCounts, len(counts))
-	}
-	for _, count := range counts {
-		if total, known := (*c)[count.cause]; known || len(*c) < maxCauses {
-			(*c)[count.cause] = total + count.lines
+		switch l := &lines[i]; {
+		case l.Is(lex.Blank):
+		case l.Signal == lex.Pass:
+			under = int(l.Indent)
+		case l.Signal == lex.Failure || int(l.Indent) <= under:
+			under = -1
+		case under >= 0 && !l.Is(lex.Summary):
+			l.score *= passedFactor
+			r.signals[i] *= passedFactor
 		}
 	}
 }

@@ -17,11 +17,12 @@ type page struct {
 	out     []byte
 	scratch []byte
 
-	next     int  // number of the first line that is neither shown nor marked
-	offset   int  // in the data, up to which the line being written is shown or marked
-	open     bool // a line's pieces are being written
-	stampDue bool // no timestamp has been shown since the last gap
-	test     []byte
+	next       int  // number of the first line that is neither shown nor marked
+	offset     int  // in the data, up to which the line being written is shown or marked
+	open       bool // a line's pieces are being written
+	dropStamps bool
+	stampDue   bool // no timestamp has been shown since the last gap
+	test       []byte
 
 	shown   map[uint64]bool // texts
 	unseen  map[uint64]int  // by cause, the lines that are not shown
@@ -41,6 +42,7 @@ func (j *job) render(lines []line, counts causeCounts) Result {
 			p.unseen[l.Cause]--
 		}
 	}
+	p.dropStamps = j.layout.isLog() && mostlyStamped(lines)
 	previous := -1
 	for i := range lines {
 		if lines[i].has(kept) {
@@ -49,20 +51,8 @@ func (j *job) render(lines []line, counts causeCounts) Result {
 			previous = i
 		}
 	}
-	p.gap(previous, len(lines), p.endNumber())
+	p.gap(previous, len(lines), p.endNumber)
 	return Result{Body: p.out, Preserved: j.preserved(lines), Dropped: p.dropped}
-}
-
-// endNumber returns the number after that of the last line.
-func (p *page) endNumber() int {
-	number, rest := p.FirstLine, p.data
-	if n := len(p.lines); n > 0 {
-		number, rest = p.lines[n-1].number, p.data[p.lines[n-1].start:]
-	}
-	if len(rest) > 0 && rest[len(rest)-1] != '\n' {
-		number++
-	}
-	return number + bytes.Count(rest, newline)
 }
 
 // bridge keeps each run of lines that costs no more than its marker would.
@@ -87,8 +77,6 @@ func (p *page) bridge() {
 		}
 	}
 }
-
-const bridgeTokens = markerTokens + 5
 
 // gap marks what lies between the kept lines at two indexes, up to the line numbered end.
 func (p *page) gap(before, after, end int) {
@@ -166,9 +154,21 @@ func (p *page) write(l *line) {
 	p.disclose("JSON wrapping", p.layout == goEvents)
 }
 
-// stamp drops a log line's timestamp, except from the first notable line after a gap.
+func mostlyStamped(lines []line) bool {
+	balance := 0
+	for i := range lines {
+		if l := &lines[i]; l.has(stamped) {
+			balance += 2
+		} else if !l.Is(lex.Blank) && l.Indent == 0 {
+			balance--
+		}
+	}
+	return balance > 0
+}
+
+// stamp drops the timestamp from a line of a log that has them throughout, except from the first notable line after a gap.
 func (p *page) stamp(l *line, text []byte) []byte {
-	if !l.has(stamped) || l.has(continued) || !p.layout.isLog() {
+	if !l.has(stamped) || l.has(continued) || !p.dropStamps {
 		return text
 	}
 	if p.stampDue && l.has(notable) {
@@ -198,7 +198,7 @@ func (p *page) endLine(l *line) {
 		}
 		p.test = test
 	}
-	if unseen := p.unseen[l.Cause]; unseen > max(int(l.copies), 1) && l.Signal > lex.Pass {
+	if unseen := p.unseen[l.Cause]; unseen > int(l.copies)+2 && l.Signal > lex.Pass {
 		p.out = fmt.Appendf(p.out, " [+%d similar]", unseen)
 		p.unseen[l.Cause] = 0
 	}

@@ -18,7 +18,7 @@ const (
 func (j *job) scoreText(lines []line, s *scanner) {
 	for i := range lines {
 		lines[i].marks |= unique
-		if j.layout != prose {
+		if j.layout == diff || j.layout == commits {
 			lines[i].Form &^= lex.Heading
 		}
 	}
@@ -46,12 +46,12 @@ func (j *job) scoreText(lines []line, s *scanner) {
 // fromStart falls from 1 at the start of the data to 0 at its end.
 func (j *job) fromStart(l *line) float32 { return 1 - float32(l.start)/float32(len(j.data)) }
 
-// scoreProse keeps the outline, the problems and the ending, then the opening of each section, then
-// the rest from the top. Lines whose pattern repeats throughout, such as a table's rows, come last.
+// scoreProse keeps the failures, the ending and the outline, and then the text from the top. Lines
+// whose pattern repeats throughout, such as a table's rows, come last.
 func (j *job) scoreProse(lines []line, s *scanner) {
-	s.markRoutine(lines)
+	j.scoreLog(lines, s)
 	s.seen.reset(len(lines) / 4)
-	sinceHeading := 0
+	sinceHeading, urgentBytes := 0, 0
 	for i := range lines {
 		l := &lines[i]
 		if l.Is(lex.Blank) {
@@ -62,22 +62,30 @@ func (j *job) scoreProse(lines []line, s *scanner) {
 			l.Form |= lex.Heading
 		}
 		sinceHeading++
+		asLog, repeats := l.score, s.seen.next(l.Cause)
 		l.score = bodyScore + j.fromStart(l)
-		repeats := s.seen.next(l.Cause)
 		switch {
-		case l.Is(lex.Heading):
-			sinceHeading = 0
-			l.score += bodyScore / 2
 		case len(text) > markerBytes && s.seen.next(l.text) > 0:
 			l.score = 0
 		case len(text) > markerBytes && repeats >= routinePeers:
-			l.score = detailScore * power(reachNested, repeats)
-		case l.Signal == lex.Failure && j.Errors && s.seen.next(0) < 10, l.Signal == lex.Warning && j.Warnings && s.seen.next(1) < 5:
+			l.score = max(asLog, detailScore*power(reachNested, repeats))
+		case len(j.data)-l.start < 2*pieceBytes && j.endNumber-l.number <= j.TailLines:
 			l.score += outlineScore
-		case len(j.data)-l.start < 2*pieceBytes && lines[len(lines)-1].number-l.number < j.TailLines:
-			l.score += outlineScore
+		case asLog >= warningScore && l.Signal != lex.Trouble && urgentBytes < j.TargetTokens && (l.Signal > lex.Pass || asLog > troubleScore):
+			urgentBytes += len(text) // about a quarter of the target at most
+			l.score = outlineScore + asLog
+		case l.Is(lex.Heading) || len(text) < titleBytes && standsAlone(lines, i):
+			sinceHeading = 0
+			l.score += bodyScore * 3 / 4
 		case sinceHeading == 1:
 			l.score += bodyScore / 4
 		}
 	}
+}
+
+const titleBytes = 64
+
+// standsAlone reports whether blank lines, or the start, surround a line, as they do a title.
+func standsAlone(lines []line, i int) bool {
+	return (i == 0 || lines[i-1].Is(lex.Blank)) && i+1 < len(lines) && lines[i+1].Is(lex.Blank)
 }

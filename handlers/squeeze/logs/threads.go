@@ -39,6 +39,7 @@ func (j *job) scoreThreadDump(lines []line, scratch *[]byte) {
 		for ; end < len(lines) && !lines[end].Is(lex.Blank) && lines[end].Signal != lex.Failure; end++ {
 			place = hashPlace(place, j.clean(&lines[end], scratch))
 		}
+		lines[i].Cause, lines[i].Signal = place, lex.Trouble // so that the threads at a place are counted
 		if known := stacks[place]; known != nil {
 			known.threads++
 			for k := i; k < end; k++ {
@@ -54,14 +55,14 @@ func (j *job) scoreThreadDump(lines []line, scratch *[]byte) {
 		return
 	}
 	for _, s := range stacks {
-		score := float32(threadScore)
-		if s.threads > rareShape {
-			score /= 2
+		score, reach := float32(threadScore), float32(reachNested)
+		if s.threads >= minThreads {
+			reach = reachAfter
 		}
 		for k := range s.lines {
 			s.lines[k].score = score
 			s.lines[k].marks |= unique
-			score *= reachNested
+			score *= reach
 		}
 	}
 }

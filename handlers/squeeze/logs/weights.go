@@ -3,40 +3,57 @@ package logs
 // A line's score is the share of the token target up to which it is worth keeping: a line that
 // scores 0.25 is kept if the better lines took less than a quarter of the target.
 
-// What a line scores for its own signal.
+// What a line scores for itself.
 const (
 	failureScore = 1.0
-	locatedScore = 0.6
-	troubleScore = 0.25
+	flaggedScore = 0.7
+	troubleScore = 0.3
 	warningScore = 0.2
 	summaryScore = 0.4
 	outlierScore = 0.4
-	// rareScore is for a rare line among routine ones. It falls as rare lines get more common.
-	rareScore   = 0.6
-	rareCrowd   = 30.0
-	sampleScore = 0.1
-	headScore   = 0.2
-	tailScore   = 0.8
+	sampleScore  = 0.1
+	headScore    = 0.15
+	tailScore    = 0.6
+	// A rare line scores rareScore among routine ones, and half of it among rareCrowd other rare lines.
+	rareScore = 0.6
+	rareCrowd = 30.0
+	// It scores at least lateRareScore at the end of the log, and half of it lateRareLines earlier.
+	lateRareScore = 0.2
+	lateRareLines = 200.0
 	// minScore keeps a text with little to say from filling the target.
 	minScore = 0.04
 )
 
-// What multiplies a signal's score.
+// What each earlier line of the same text, cause, shape or family adds to the divisor of a signal's score.
 const (
-	earlyFactor       = 0.4 // at the start of the log; it rises to 1 at the end
-	succeededFactor   = 0.6 // when the exit code is 0
-	sameTextFactor    = 0.8 // when the very text has been seen
-	sameCauseFactor   = 0.5 // each time the cause has been seen
-	sameShapeFactor   = 0.8 // each time the shape has been seen
-	sameFamilyFactor  = 0.9 // each time a weak signal's family has been seen
-	routineLineFactor = 0.4 // for a routine line that is only near a signal
+	sameText       = 1.0
+	sameCause      = 0.3
+	sameShape      = 0.1
+	sameFamily     = 0.02
+	sameWeakFamily = 0.1 // for a warning or trouble
 )
 
-// How much of a signal's score reaches the next line, by what that line is.
+// What multiplies a score.
 const (
+	// A signal far from the end keeps earlyFactor of its score, and one lateLines from it half of the rest too.
+	earlyFactor        = 0.4
+	lateLines          = 1000.0
+	succeededFactor    = 0.6 // a failure, when the exit code is 0
+	routineFactor      = 0.4 // a routine line that is only near a signal
+	passedFactor       = 0.1 // what a test that passed printed
+	keyFrameFactor     = 0.9 // the first frames of the user's own code, however far down the trace
+	afterVerdictFactor = 0.5 // what follows a summary or an exit status
+)
+
+// How much of a score reaches the next line, by what that line is.
+const (
+	reachFrame   = 0.97
 	reachNested  = 0.96
 	reachAfter   = 0.85
 	reachBefore  = 0.7
+	reachVerdict = 0.9
+	reachLead    = 0.6 // any line just before a rare failure, routine or not
+	reachTrace   = 0.9 // a trace above a rare failure
 	reachBlank   = 0.9
 	reachRoutine = 0.5
 	reachHeading = 0.5
@@ -46,8 +63,10 @@ const (
 	reachHead    = 0.6
 )
 
-// A line is routine when it has this many peers, and its shape is rare up to rareShape lines.
 const (
+	// routinePeers is how many lines of one shape make it routine.
 	routinePeers = 8
-	rareShape    = 3
+	keyFrames    = 3
+	// bridgeTokens is the most that a run of unchosen lines may cost and be shown instead of a marker.
+	bridgeTokens = 20
 )

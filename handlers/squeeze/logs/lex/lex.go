@@ -11,7 +11,7 @@ const (
 	Pass           // a test started, passed or was skipped
 	Warning        // a warning word
 	Trouble        // a word that often comes with a failure, or a failure word inside a sentence
-	Located        // starts with file:line, as a diagnostic does
+	Flagged        // starts with file:line, as a diagnostic does, or is printed in red
 	Failure        // a failure word used as a label or verdict
 )
 
@@ -22,8 +22,9 @@ type Form uint8
 const (
 	Blank   Form = 1 << iota
 	Heading      // titles the lines after it, whatever their indentation
-	Frame        // a stack frame
-	Summary      // counts results, or gives an exit status
+	Frame        // a stack frame, or a compiler's note on the diagnostic above
+	Library      // a frame outside the user's own code
+	Summary      // counts results, or gives a verdict or an exit status
 	Rule         // has neither letters nor digits
 )
 
@@ -246,7 +247,7 @@ func (r *reader) word(start, end int, hash uint64, classes uint8) {
 	class := entry.class
 	if entry.endsPair {
 		if pair := r.words.slot(mix(mix(0, r.previous), hash)); pair.class != plainWord {
-			class = pair.class
+			r.keyword(pair.class, start, end, false)
 		}
 	}
 	if class != plainWord {

@@ -1,6 +1,9 @@
 package lex
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // findings are the clues that conclude weighs once the whole line is read.
 type findings struct {
@@ -15,6 +18,10 @@ func (r *reader) raise(signal Signal) { r.Signal = max(r.Signal, signal) }
 // keyword judges a word of the vocabulary by what surrounds it.
 func (r *reader) keyword(class wordClass, start, end int, capitals bool) {
 	rest := r.text[end:]
+	if status := bytes.TrimLeft(rest, ":= ("); class == exitWord && len(status) > 0 && (status[0] == '-' || status[0] >= '1' && status[0] <= '9') {
+		r.Form |= Summary
+		r.raise(Failure)
+	}
 	if class == outcomeWord || r.isCounted(class, rest) {
 		r.Form |= Summary
 	}
@@ -24,6 +31,7 @@ func (r *reader) keyword(class wordClass, start, end int, capitals bool) {
 	switch class {
 	case fatalWord:
 		r.raise(Failure)
+		r.found.warned = r.found.warned && r.terms > 2 // as in "WARNING: DATA RACE"
 	case failureWord:
 		r.raise(Trouble)
 		if capitals || r.terms == 0 || r.count > 0 || r.isLabel(start, rest) {
@@ -56,7 +64,7 @@ func (r *reader) passWord(start int, rest []byte, capitals bool) {
 
 // isCounted recognises "3 failed" and "Failures: 3".
 func (r *reader) isCounted(class wordClass, rest []byte) bool {
-	if class == troubleWord || class == fatalWord {
+	if class == troubleWord || class == fatalWord || class == exitWord {
 		return false
 	}
 	if r.count != 0 {
@@ -153,11 +161,17 @@ func (r *reader) sign(i int) {
 
 func (r *reader) conclude() {
 	text := r.text
+	if hasGutter(text) {
+		r.Indent = max(r.Indent, gutterIndent)
+	}
 	switch {
 	case r.terms == 0 && !r.found.script:
 		r.Form |= Rule
-	case isFrame(text, r.found.location, r.Indent):
+	case isFrame(text, r.found.location, r.Indent) || r.found.located && r.Indent > 0 && bytes.Contains(text, []byte(" +0x")):
 		r.Form, r.Signal = Frame, None
+		if isLibrary(text) {
+			r.Form |= Library
+		}
 		return
 	case isHeading(text):
 		r.Form |= Heading
@@ -166,16 +180,19 @@ func (r *reader) conclude() {
 	switch {
 	case passed && r.terms > 0 && (!r.Is(Summary) || r.Indent > 0 || r.Is(Heading)) || r.found.passLast && !r.Is(Summary):
 		r.Signal, r.Form = Pass, 0
-		r.Family = uint64(text[0])
-		if !passed {
-			r.Family = 0
+		r.Family = 0
+		if passed {
+			r.Family = uint64(text[0])
 		}
 	case r.found.warned:
 		r.Signal = Warning
 	case hasPrefix(text, failureStarts):
 		r.Signal = Failure
+	case r.found.located && bytes.Contains(text, []byte(" note: ")):
+		r.Signal = None
+		r.Form |= Frame
 	case r.found.located:
-		r.raise(Located)
+		r.raise(Flagged)
 	}
 	r.Family = mix(r.Family, uint64(r.Signal))
 }
@@ -184,7 +201,7 @@ var (
 	passSigns     = []string{"✓", "✔", "√"}
 	failureStarts = []string{"× ", "● ", "E   ", "E: ", "e: ", "! ", "*** "}
 	headingStarts = []string{"$ ", "## ", "### ", "==> ", "> Task ", "diff --git "}
-	frameStarts   = []string{"at ", "File \"", "from ", "created by "}
+	frameStarts   = []string{"at ", "File \"", "from ", "created by ", "--> "}
 )
 
 func hasPrefix(text []byte, prefixes []string) bool {
@@ -203,10 +220,29 @@ func isFrame(text []byte, hasLocation bool, indent uint8) bool {
 	return hasPrefix(text, frameStarts) && (hasLocation || indent > 0 && (text[0] != 'f' || bytes.IndexByte(text, ':') > 0))
 }
 
+// libraryMarks are parts of the frames of runtimes, test frameworks and installed packages.
+var libraryMarks = []string{
+	"node_modules", "node:", "-packages", "/lib/", "/gems/", "/rustc/", "/.cargo/", "/vendor/", "/usr/", "/go/src/", "/pkg/mod/",
+	"at java.", "at jdk.", "at sun.", "at scala.", "at org.junit.", "at org.apache.", "at org.gradle.", "at org.springframework.", "at System.",
+}
+
+func isLibrary(frame []byte) bool {
+	return slices.ContainsFunc(libraryMarks, func(mark string) bool { return bytes.Contains(frame, []byte(mark)) })
+}
+
+// gutterIndent nests quoted source under the line that names its file, however it is aligned.
+const gutterIndent = 12
+
+// hasGutter recognises "12 | code", the "| ^^^" below it, and "12:match" under a file's name.
+func hasGutter(text []byte) bool {
+	n := skipRange(text, 0, '0', '9')
+	return n == 0 && text[0] == '|' || n > 0 && n < len(text) && (text[n] == ':' || bytes.HasPrefix(text[n:], []byte(" |")))
+}
+
 // isHeading recognises a shell prompt and a title set in a rule, such as "=== build ===".
 func isHeading(text []byte) bool {
-	if len(text) > 4 && text[0] == text[1] && text[1] == text[2] && (text[0] == '=' || text[0] == '_' || text[0] == '-') {
-		return text[len(text)-1] == text[0]
+	if len(text) > 4 && text[0] == text[1] && (text[0] == '=' || text[0] == '_' || text[0] == '-') && text[len(text)-1] == text[0] {
+		return true
 	}
 	return hasPrefix(text, headingStarts)
 }

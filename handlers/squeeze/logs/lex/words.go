@@ -21,12 +21,13 @@ const (
 	passWord
 	totalWord
 	outcomeWord
+	exitWord
 )
 
 var (
 	wordClasses = map[string]wordClass{
 		"[fatal]": fatalWord, "[failure]": failureWord, "[trouble]": troubleWord, "[warning]": warningWord,
-		"[pass]": passWord, "[total]": totalWord, "[outcome]": outcomeWord,
+		"[pass]": passWord, "[total]": totalWord, "[outcome]": outcomeWord, "[exit]": exitWord,
 	}
 	signClasses = map[string]Signal{"[failure signs]": Failure, "[trouble signs]": Trouble, "[warning signs]": Warning}
 )

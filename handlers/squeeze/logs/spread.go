@@ -1,0 +1,122 @@
+package logs
+
+import "dsh-shell-sidecar/handlers/squeeze/logs/lex"
+
+func (l *line) raise(score float32) { l.score = max(l.score, score) }
+
+// isNoise spares the first line of a common shape: it may be part of the first of many like failures.
+func (l *line) isNoise() bool {
+	return l.has(routine) && (!l.has(firstOfShape) || l.Signal == lex.Pass)
+}
+
+// reach returns how much of a neighbour's score passes through a line, given what an ordinary line passes.
+func (l *line) reach(ordinary float32) float32 {
+	switch {
+	case l.Is(lex.Blank | lex.Rule):
+		return reachBlank
+	case l.Signal == lex.Pass:
+		return reachPass
+	case l.Is(lex.Heading):
+		return reachHeading
+	case l.isNoise():
+		return min(ordinary, reachRoutine)
+	}
+	return ordinary
+}
+
+// raiseNear scores a line for being near something that scored.
+func (l *line) raiseNear(score float32) {
+	if l.isNoise() {
+		score *= routineFactor
+	}
+	l.raise(score)
+}
+
+// spreadForward passes each signal's score to the lines after it. It goes furthest through what is
+// nested under the signal: a trace, an assertion's diff, a compiler's snippet.
+func spreadForward(lines []line, signals []float32) {
+	var heat, source float32
+	var indent uint8
+	ownFrames := 0
+	for i := range lines {
+		l := &lines[i]
+		switch {
+		case l.has(continued):
+			l.raise(lines[i-1].score * reachPiece)
+		case heat < minScore:
+		case l.Is(lex.Frame):
+			heat *= reachFrame
+			l.raise(heat)
+			if !l.Is(lex.Library) && ownFrames < keyFrames && l.Indent > indent {
+				ownFrames++
+				l.raise(source * keyFrameFactor)
+			}
+		case l.Indent > indent && l.Signal != lex.Pass && l.Shape != lines[i-1].Shape:
+			heat *= reachNested
+			l.raise(heat)
+		default:
+			heat *= l.reach(reachAfter)
+			if !l.Is(lex.Blank) {
+				source = heat
+			}
+			l.raiseNear(heat)
+		}
+		if signal := signals[i]; signal > 0 && signal >= heat && l.Signal > lex.Pass {
+			if l.Is(lex.Summary) {
+				signal *= afterVerdictFactor
+			}
+			heat, source, indent, ownFrames = signal, signal, l.Indent, 0
+		}
+	}
+}
+
+// spreadBackward passes each signal's score to the lines that led up to it. It goes furthest from a
+// verdict, which names no cause of its own.
+func spreadBackward(lines []line, signals []float32) {
+	var heat, verdict, lead float32
+	var indent uint8
+	for i := len(lines) - 1; i >= 0; i-- {
+		l := &lines[i]
+		if max(heat, verdict, lead) >= minScore {
+			verdict *= l.reach(reachVerdict)
+			l.raiseNear(verdict)
+			// Python prints its trace, and the message that was logged with it, above the exception.
+			if lead > 0 && (l.Is(lex.Frame) || l.Indent > indent && l.Signal == lex.None || l.Signal == lex.Failure && l.Shape != lines[i+1].Shape) {
+				lead *= reachTrace
+			} else if !l.Is(lex.Blank) {
+				lead *= reachLead
+			}
+			if heat *= l.reach(reachBefore); l.Signal == lex.Pass {
+				lead = 0
+			}
+			l.raiseNear(heat)
+			l.raise(lead)
+		}
+		if l.Signal > lex.Pass {
+			heat = max(heat, signals[i])
+		}
+		if l.Signal == lex.Failure && l.Is(lex.Summary) {
+			verdict = max(verdict, signals[i])
+		} else if l.Signal == lex.Failure && !l.isNoise() && signals[i] > lead {
+			lead, indent = signals[i], l.Indent
+		}
+	}
+}
+
+// scoreEnds scores the start and the end of the log. Routine lines there still fold.
+func (j *job) scoreEnds(lines []line) {
+	if lines[0].start == 0 {
+		heat := float32(headScore)
+		for i := 0; i < len(lines) && lines[i].number-j.FirstLine < j.HeadLines && heat >= minScore; i++ {
+			lines[i].raiseNear(heat)
+			heat *= lines[i].reach(reachHead)
+		}
+	}
+	if last := &lines[len(lines)-1]; last.number+1+int(last.copies) == j.endNumber {
+		heat := float32(tailScore)
+		for i := len(lines) - 1; i >= 0 && last.number-lines[i].number < j.TailLines && heat >= minScore; i-- {
+			lines[i].raiseNear(heat)
+			heat *= lines[i].reach(reachTail)
+		}
+	}
+}
