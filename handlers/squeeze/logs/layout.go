@@ -31,11 +31,14 @@ var layoutPhrases = map[layout]string{
 	tree: "upper levels", diff: "changes by file", commits: "commit subjects",
 }
 
-// sampleBytes is how much of the start decides the layout.
+// sampleBytes is how much of the data decides the layout.
 const sampleBytes = 16 << 10
 
 // searchPrograms print what a compiler's diagnostics look like, so only the command tells them apart.
 var searchPrograms = []string{"grep", "egrep", "fgrep", "rg", "ag", "ack", "findstr", "select-string", "sls"}
+
+// manualWords are the words of a command that asks for documentation.
+var manualWords = []string{"man", "help", "--help", "get-help", "doc", "pydoc", "perldoc", "explain", "--explain"}
 
 // Classify says whether data reads as a log or as text. The command is a hint.
 func Classify(data []byte, command string) Kind {
@@ -69,6 +72,7 @@ type census struct {
 	families                  table
 
 	search, searches           bool // the command is a search, or has one in it
+	manual                     bool // the command asks for documentation
 	events                     bool
 	opensAsDiff, opensAsCommit bool
 }
@@ -76,11 +80,14 @@ type census struct {
 func sample(data []byte, command string) *census {
 	c := &census{events: IsEventLog(data)}
 	c.search, c.searches = findSearch(command)
+	c.manual = slices.ContainsFunc(strings.Fields(strings.ToLower(command)), func(word string) bool { return slices.Contains(manualWords, word) })
 	c.families.reset(0)
 	data = bytes.TrimPrefix(data, byteOrderMark)
-	// A log can open with anything, so the middle and the end have a say too.
-	for _, start := range []int{0, len(data) / 2, max(len(data)-sampleBytes/4, 0)} {
-		c.read(data[start:min(start+sampleBytes/4, len(data))], start == 0)
+	// A log can open with anything, so the sample is spread over the whole.
+	const parts, partBytes = 8, sampleBytes / 8
+	step := max((len(data)-partBytes)/(parts-1), partBytes)
+	for start := 0; start < len(data) && start < parts*step; start += step {
+		c.read(data[start:min(start+partBytes, len(data))], start == 0)
 	}
 	return c
 }
@@ -108,7 +115,9 @@ func (c *census) read(part []byte, isStart bool) {
 			c.opensAsDiff = c.opensAsDiff || isFileHeader(text) || bytes.HasPrefix(text, []byte("@@ -"))
 			c.opensAsCommit = c.opensAsCommit || isCommitHeader(text)
 		}
-		c.count(text)
+		if c.count(text); len(bytes.TrimRight(raw, " \t\r\n")) > len(text) {
+			c.logLines++ // coloured or redrawn
+		}
 	}
 }
 
@@ -155,7 +164,7 @@ func (c *census) layout() layout {
 		return paths
 	case most(c.branches):
 		return tree
-	case c.search, c.logLines*10 < c.lines && (c.sentenceBytes*5 > c.bytes*2 || c.novelBytes*2 > c.bytes):
+	case c.search, c.logLines*10 < c.lines && (c.sentenceBytes*5 > c.bytes*2 || c.novelBytes*2 > c.bytes || c.manual):
 		return prose
 	}
 	return plainLog

@@ -49,11 +49,19 @@ func (r *ranker) markRoutine(lines []line) (rare int) {
 	}
 	for i := range lines {
 		l := &lines[i]
-		if r.shapeCounts[i] >= routinePeers {
+		peers := r.shapeCounts[i]
+		if peers < routinePeers {
+			if peers = *r.families.at(l.Family) / 2; peers >= routinePeers {
+				l.marks &^= firstOfShape
+			}
+		}
+		switch {
+		case l.Is(lex.Blank):
+		case int(peers) >= max(bulkPeers, len(lines)/bulkShare):
+			l.marks |= routine | bulk
+		case peers >= routinePeers:
 			l.marks |= routine
-		} else if *r.families.at(l.Family) >= 2*routinePeers {
-			l.marks = l.marks&^firstOfShape | routine
-		} else if !l.Is(lex.Blank) {
+		default:
 			rare++
 		}
 	}
@@ -89,7 +97,9 @@ func (r *ranker) scoreSignals(j *job, lines []line) {
 		if score == 0 || l.has(continued) && r.signals[i-1] >= score {
 			continue
 		}
-		score /= r.repetition(l)
+		if score /= r.repetition(l); l.Is(lex.Red) {
+			score *= redFactor
+		}
 		score *= earlyFactor + (1-earlyFactor)*lateLines/(lateLines+float32(j.endNumber-l.number))
 		if j.ExitCode == 0 && l.Signal > lex.Warning {
 			score *= succeededFactor
@@ -122,20 +132,25 @@ func power(base float32, n int) float32 {
 	return result
 }
 
-// scoreRare scores the lines that stand out without a keyword, and one sample of each shape that
-// makes up much of the log.
+// scoreRare scores the lines that stand out without a keyword: rare ones, and the turn where a log
+// that had settled starts to print something new. One sample stands for a shape that fills the log.
 func (r *ranker) scoreRare(j *job, lines []line, rare int) {
 	score := rareScore * rareCrowd / (rareCrowd + float32(rare))
 	r.seen.reset(rare)
+	lastNew := 0
 	for i := range lines {
 		l := &lines[i]
+		isTurn := l.has(firstOfShape) && i-lastNew >= bulkPeers
+		if l.has(firstOfShape) && l.has(routine) {
+			lastNew = i
+		}
 		switch {
 		case l.Is(lex.Blank | lex.Rule | lex.Frame):
-		case !l.has(routine):
+		case !l.has(routine) || isTurn:
 			late := lateRareScore * lateRareLines / (lateRareLines + float32(j.endNumber-l.number))
 			l.raise(max(score, late) / float32(1+r.seen.next(l.Shape)))
 			l.marks |= notable
-		case int(r.shapeCounts[i])*10 >= len(lines) && l.has(firstOfShape) && l.Signal != lex.Pass:
+		case l.has(bulk) && int(r.shapeCounts[i])*4 >= len(lines) && l.has(firstOfShape) && l.Signal != lex.Pass:
 			l.raise(sampleScore)
 		}
 	}

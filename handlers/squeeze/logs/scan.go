@@ -28,6 +28,7 @@ const (
 	continued    mark = 1 << iota // a piece that does not start its line
 	stamped                       // starts with a timestamp
 	routine                       // many lines look like it
+	bulk                          // its shape makes up much of the log
 	firstOfShape                  // no line above has its shape
 	notable                       // scored for what it says rather than for where it is
 	unique                        // kept even when the same text is shown elsewhere
@@ -163,8 +164,8 @@ func (s *scanner) add(j *job, start, end, number int) {
 		l.Traits = s.lines[*first-1].Traits
 	} else {
 		l.Traits, *first = lex.Read(text), int32(len(s.lines))
-		if l.Signal < lex.Flagged && end-start > len(text)+1 && !l.Is(lex.Blank|lex.Rule) && lex.IsRed(j.data[start:end]) {
-			l.Signal = lex.Flagged
+		if end-start > len(text)+1 && !l.Is(lex.Blank|lex.Rule) && lex.IsRed(j.data[start:end]) {
+			l.Signal, l.Form = max(l.Signal, lex.Flagged), l.Form|lex.Red
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package logs
 
-import "dsh-shell-sidecar/handlers/squeeze/logs/lex"
+import (
+	"slices"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
 
 func (l *line) raise(score float32) { l.score = max(l.score, score) }
 
@@ -26,7 +30,10 @@ func (l *line) reach(ordinary float32) float32 {
 
 // raiseNear scores a line for being near something that scored.
 func (l *line) raiseNear(score float32) {
-	if l.isNoise() {
+	switch {
+	case l.has(bulk) && !l.has(firstOfShape):
+		score *= bulkFactor
+	case l.isNoise():
 		score *= routineFactor
 	}
 	l.raise(score)
@@ -74,14 +81,15 @@ func spreadForward(lines []line, signals []float32) {
 // verdict, which names no cause of its own.
 func spreadBackward(lines []line, signals []float32) {
 	var heat, verdict, lead float32
-	var indent uint8
+	var indent uint8 // of the failure that the lead comes from
+	source := 0
 	for i := len(lines) - 1; i >= 0; i-- {
 		l := &lines[i]
 		if max(heat, verdict, lead) >= minScore {
 			verdict *= l.reach(reachVerdict)
 			l.raiseNear(verdict)
 			// Python prints its trace, and the message that was logged with it, above the exception.
-			if lead > 0 && (l.Is(lex.Frame) || l.Indent > indent && l.Signal == lex.None || l.Signal == lex.Failure && l.Shape != lines[i+1].Shape) {
+			if lead > 0 && (l.Is(lex.Frame) || l.Indent > indent && l.Signal == lex.None || l.Signal >= lex.Trouble && l.Shape != lines[i+1].Shape) {
 				lead *= reachTrace
 			} else if !l.Is(lex.Blank) {
 				lead *= reachLead
@@ -90,7 +98,9 @@ func spreadBackward(lines []line, signals []float32) {
 				lead = 0
 			}
 			l.raiseNear(heat)
-			l.raise(lead)
+			if lead == 0 || !l.has(bulk) || l.Is(lex.Frame) || leadsIn(lines[i:source]) {
+				l.raise(lead)
+			}
 		}
 		if l.Signal > lex.Pass {
 			heat = max(heat, signals[i])
@@ -98,9 +108,14 @@ func spreadBackward(lines []line, signals []float32) {
 		if l.Signal == lex.Failure && l.Is(lex.Summary) {
 			verdict = max(verdict, signals[i])
 		} else if l.Signal == lex.Failure && !l.isNoise() && signals[i] > lead {
-			lead, indent = signals[i], l.Indent
+			lead, indent, source = signals[i], l.Indent, i
 		}
 	}
+}
+
+// leadsIn reports whether the first of the lines before a failure shows a step that the others do not.
+func leadsIn(lines []line) bool {
+	return len(lines) <= leadSteps && !slices.ContainsFunc(lines[1:], func(l line) bool { return l.Family == lines[0].Family })
 }
 
 // scoreEnds scores the start and the end of the log. Routine lines there still fold.

@@ -6,14 +6,14 @@ package logs
 // What a line scores for itself.
 const (
 	failureScore = 1.0
-	flaggedScore = 0.7
+	flaggedScore = 1.0
 	troubleScore = 0.3
-	warningScore = 0.2
+	warningScore = 0.3
 	summaryScore = 0.4
 	outlierScore = 0.4
 	sampleScore  = 0.1
 	headScore    = 0.15
-	tailScore    = 0.6
+	tailScore    = 0.9
 	// A rare line scores rareScore among routine ones, and half of it among rareCrowd other rare lines.
 	rareScore = 0.6
 	rareCrowd = 30.0
@@ -36,10 +36,12 @@ const (
 // What multiplies a score.
 const (
 	// A signal far from the end keeps earlyFactor of its score, and one lateLines from it half of the rest too.
-	earlyFactor        = 0.4
+	earlyFactor        = 0.6
 	lateLines          = 1000.0
-	succeededFactor    = 0.6 // a failure, when the exit code is 0
-	routineFactor      = 0.4 // a routine line that is only near a signal
+	succeededFactor    = 0.75 // a failure, when the exit code is 0
+	routineFactor      = 0.4  // a routine line that is only near a signal
+	bulkFactor         = 0.04
+	redFactor          = 1.5
 	passedFactor       = 0.1 // what a test that passed printed
 	keyFrameFactor     = 0.9 // the first frames of the user's own code, however far down the trace
 	afterVerdictFactor = 0.5 // what follows a summary or an exit status
@@ -47,15 +49,15 @@ const (
 
 // How much of a score reaches the next line, by what that line is.
 const (
-	reachFrame   = 0.97
-	reachNested  = 0.96
-	reachAfter   = 0.85
+	reachFrame   = 0.99
+	reachNested  = 0.98
+	reachAfter   = 0.92
 	reachBefore  = 0.7
-	reachVerdict = 0.9
-	reachLead    = 0.6 // any line just before a rare failure, routine or not
-	reachTrace   = 0.9 // a trace above a rare failure
-	reachBlank   = 0.9
-	reachRoutine = 0.5
+	reachVerdict = 0.98
+	reachLead    = 0.75 // any line just before a rare failure, routine or not
+	reachTrace   = 0.96 // a trace above a rare failure
+	reachBlank   = 0.95
+	reachRoutine = 0.7
 	reachHeading = 0.5
 	reachPass    = 0.1
 	reachPiece   = 0.7
@@ -66,7 +68,12 @@ const (
 const (
 	// routinePeers is how many lines of one shape make it routine.
 	routinePeers = 8
-	keyFrames    = 3
+	// A shape is bulk from bulkPeers lines, if they are one in bulkShare.
+	bulkPeers = 100
+	bulkShare = 16
+	// leadSteps is how many bulk lines are kept before a rare failure, and keyFrames how many own frames.
+	leadSteps = 3
+	keyFrames = 3
 	// bridgeTokens is the most that a run of unchosen lines may cost and be shown instead of a marker.
 	bridgeTokens = 20
 )

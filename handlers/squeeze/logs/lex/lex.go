@@ -25,6 +25,7 @@ const (
 	Frame        // a stack frame, or a compiler's note on the diagnostic above
 	Library      // a frame outside the user's own code
 	Summary      // counts results, or gives a verdict or an exit status
+	Red          // is mostly printed in red; Read leaves this to IsRed
 	Rule         // has neither letters nor digits
 )
 
