@@ -12,6 +12,7 @@ const (
 	textScore    = 25 // a line that is not JSON is unusual by nature
 	warningScore = 6
 	rarityFloor  = 3 // below this a value is not worth showing
+	rarityClear  = 4 // and below this, examples of it are enough
 )
 
 const (
@@ -146,7 +147,7 @@ func (f *finder) rank() []finding {
 				break
 			}
 		}
-		if g.count > smallGroup {
+		if g.count > smallGroup || g.count > groupExamples && g.score < rarityClear {
 			g.places = g.places[:groupExamples]
 		}
 		for repeat, at := range g.places {

@@ -85,7 +85,7 @@ func sample(p *profile, o Options) (body []byte, preserved []string) {
 	tree := newOutline(p, found, leading)
 	// No line number exceeds the size of the data, so this stands in for one until the sample is final.
 	widest := func(offset int) int { return o.FirstLine + len(p.data) + offset }
-	room := min(o.TargetTokens*2, o.MaxBytes)
+	room := min(o.TargetTokens, o.MaxBytes)
 	for {
 		s := sampler{outline: tree, shown: offsetsOf(found), room: room}
 		s.members(tree.root, room, 0)

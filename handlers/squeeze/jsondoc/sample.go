@@ -181,12 +181,14 @@ func (s *sampler) isCollection(n *node) bool {
 
 // representatives says how many leading members of n stand for it, and whether the last one does too.
 func (s *sampler) representatives(n *node, room int) (first int, last bool) {
-	const records, scalars, perMember = 2, 8, 20
+	const records, scalars, perMember = 2, 8, 12
 	switch {
-	case !s.isCollection(n) && n == s.root:
-		return min(leading, room/perMember), true
+	case n != s.root && n.field.dictionary && !s.isCollection(n):
+		return max(1, room/leastRoom), false
 	case !s.isCollection(n):
-		return min(leading, max(1, room/perMember)), false
+		return min(leading, max(1, room/perMember)), n == s.root
+	case room <= sampleRoom && n.holdsAny(s.shown):
+		return 0, false
 	case !s.isContainer(n.members[1]):
 		return min(scalars, max(1, room/leastRoom)), room > recordRoom
 	case room <= sampleRoom:

@@ -74,6 +74,7 @@ type numbers struct {
 	leastText, topText []byte
 	magnitudes         *[magnitudeCount]int
 	usual              int // the magnitude that 19 values in 20 stay within
+	far                int // the magnitude that only the largest few reach
 }
 
 const magnitudeCount = 96
@@ -111,6 +112,12 @@ func (n *numbers) settle() {
 	for seen := n.magnitudes[0]; seen < n.count-max(1, n.count/20); seen += n.magnitudes[n.usual] {
 		n.usual++
 	}
+	// Of a long tail only the far end is of interest.
+	const mostOutliers = 6
+	n.far = magnitude(max(n.most, -n.least))
+	for beyond := n.magnitudes[n.far]; n.far > 0 && beyond+n.magnitudes[n.far-1] <= mostOutliers; beyond += n.magnitudes[n.far] {
+		n.far--
+	}
 }
 
 // surprise says how far number lies outside the usual range, in about the units of tally.surprise.
@@ -122,7 +129,7 @@ func (n *numbers) surprise(number float64) float64 {
 	if number < 0 && isRare(n.negative, n.count) {
 		return surprise(n.negative, n.negative, n.count)
 	}
-	if distance := magnitude(number) - n.usual; n.usual > 0 && distance >= farEnough {
+	if distance := magnitude(number) - n.usual; n.usual > 0 && distance >= farEnough && magnitude(number) >= n.far {
 		return float64(min(distance+2, 14))
 	}
 	return 0

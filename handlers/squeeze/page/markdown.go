@@ -69,6 +69,11 @@ func (w *writer) element(n *html.Node) {
 		w.image(n)
 	case atom.Code, atom.Kbd, atom.Samp:
 		w.code(n)
+	case atom.Sup:
+		if w.endsInDigit() {
+			w.text("^")
+		}
+		w.children(n)
 	case atom.Del, atom.S, atom.Strike:
 		w.enclose(n, "~~")
 	case atom.Pre, atom.Textarea:
@@ -83,6 +88,10 @@ func (w *writer) element(n *html.Node) {
 		if level := headingLevel(n.DataAtom); level > 0 {
 			w.nested(n, strings.Repeat("#", level)+" ", "")
 		} else if roleOf(n.DataAtom) == inline {
+			// Styles keep such neighbours apart; without them two numbers would read as one.
+			if first := n.FirstChild; w.endsInDigit() && first != nil && first.Data != "" && unicode.IsDigit(rune(first.Data[0])) {
+				w.space = true
+			}
 			w.children(n)
 		} else {
 			w.endBlock()
@@ -103,6 +112,10 @@ func (w *writer) text(text string) {
 		}
 		w.line, w.space = append(w.line, string(r)...), false
 	}
+}
+
+func (w *writer) endsInDigit() bool {
+	return !w.space && len(w.line) > 0 && unicode.IsDigit(rune(w.line[len(w.line)-1]))
 }
 
 func (w *writer) endLine() {
@@ -147,7 +160,8 @@ func (w *writer) takeLine() string {
 	for _, l := range links {
 		linked += l.end - l.start
 	}
-	inSentence := len(line)-linked >= sentence
+	const clause = 24
+	inSentence := len(line)-linked >= clause+3*len(links)
 	var out strings.Builder
 	pos, separator := 0, " (links: "
 	if inSentence {

@@ -84,17 +84,30 @@ func (p *pruner) heart(n *html.Node) *html.Node {
 
 func (p *pruner) prune(n *html.Node, inArticle bool) {
 	inArticle = inArticle || n == p.article
+	var previous *html.Node
 	for child := range n.ChildNodes() {
 		w, hasText := p.scales[child]
 		switch {
 		case !hasText:
+			continue
 		case w.alert && isAlert(child) && w.text*2 < p.page.text:
 		case !w.alert && p.isNavigation(child, w, inArticle):
 			p.dropped[child] = true
+			// The heading of a list of links goes with it.
+			if !inArticle && previous != nil && headingLevel(previous.DataAtom) > 1 && child.DataAtom == atom.Ul {
+				p.dropped[previous] = true
+			}
 		default:
 			p.prune(child, inArticle)
 		}
+		previous = child
 	}
+}
+
+// isSlight is true for links or a few words. More than that stays whatever its class: a section of a
+// manual may well be called "cookies" or "navigation".
+func isSlight(w weight, inArticle bool) bool {
+	return w.linked*2 > w.text || w.text < 2*sentence || !inArticle && w.text < 8*sentence
 }
 
 func (p *pruner) isNavigation(n *html.Node, w weight, inArticle bool) bool {
@@ -104,7 +117,9 @@ func (p *pruner) isNavigation(n *html.Node, w weight, inArticle bool) bool {
 	case w.content || w.prose*3 > p.page.prose && w.prose > 4*sentence || roleOf(n.DataAtom) == root:
 		// Class names and styles on a wrapper say nothing about the content inside it.
 		return false
-	case isHidden(n) || isFurniture(n) && (p.article != nil || w.text*2 < p.page.text):
+	case isHidden(n):
+		return !inArticle || w.prose == 0
+	case isFurniture(n) && (p.article != nil || w.text*2 < p.page.text) && isSlight(w, inArticle):
 		return true
 	case inArticle || roleOf(n.DataAtom) != block && n.DataAtom != atom.A:
 		return false
