@@ -74,31 +74,39 @@ type run struct {
 	stderrDone chan struct{}
 }
 
-// source wraps the script in marks. Without input of its own it also gets a watcher, which ends it when
-// the channel's input closes: on cancellation, and when the link or the sidecar dies.
+// source wraps the script in marks.
 func (r *run) source() string {
 	var sh strings.Builder
 	line := func(text string) { sh.WriteString(text + "\n") }
-	line(r.mark.print("$$") + "; " + r.mark.print("") + " >&2")
-	end := func(status string) string { return r.mark.print("") + " >&2; " + r.mark.print(status) }
+	end := func(status string) string { return r.mark.print("") + " >&4; " + r.mark.print(status) }
+	// The wrapper's own remarks, such as "Terminated", are not output. It also outlives a script's "kill 0".
+	line("exec 4>&2 2>/dev/null; trap : TERM INT HUP")
+	line(end("$$"))
 	if r.script.Dir != "" {
-		line("cd -- " + openssh.Quote(r.script.Dir) + " 2>/dev/null || { " + end("nodir") + "; exit; }")
+		line("cd -- " + openssh.Quote(r.script.Dir) + " || { " + end("nodir") + "; exit; }")
 	}
 	sh.WriteString("set --")
 	for _, arg := range r.script.Args {
 		sh.WriteString(" " + openssh.Quote(arg))
 	}
-	body := "\n(eval " + openssh.Quote(r.script.Text) + ")"
-	if r.script.Stdin != nil {
-		line(body + "; s=$?")
-	} else {
-		line("\nexec 3<&0 </dev/null")
-		line("{ read -r s <&3; exec sh -c " + openssh.Quote(stopScript) + " sh $$; } >/dev/null 2>&1 &")
-		line("dsh_watcher=$!" + body + " 3<&-; s=$?")
-		line("{ kill -9 $dsh_watcher; wait $dsh_watcher; } 2>/dev/null")
+	line("")
+	body := "(exec 2>&4 3<&- 4>&-; eval " + openssh.Quote(r.script.Text) + "); s=$?"
+	if r.script.Stdin == nil {
+		body = watched(body)
 	}
+	line(body)
 	line(end("$s"))
 	return sh.String()
+}
+
+// watched ends a script when the channel's input closes: on cancellation, and when the link or the sidecar
+// dies. Once that has begun, the watcher can no longer be dismissed.
+func watched(body string) string {
+	return `exec 3<&0 </dev/null
+{ trap '' TERM INT HUP; read -r s <&3; trap '' USR1; exec sh -c ` + openssh.Quote(stopScript) + ` sh $$; } >/dev/null 4>&- &
+dsh_watcher=$!
+` + body + `
+kill -s USR1 $dsh_watcher; wait $dsh_watcher`
 }
 
 func (r *run) writeStdin() {
@@ -162,14 +170,14 @@ func (r *run) wait(parent context.Context) (int, error) {
 }
 
 func (r *run) outcome(ctx context.Context, status string) (int, error) {
-	// A script that has sent its stderr elsewhere cannot keep the mark from us, but a server may merge the two.
+	// The last mark on stderr was printed first, but may arrive later.
 	select {
 	case <-r.stderrDone:
-	case <-time.After(r.link.settings.RequestTimeout):
+	case <-ctx.Done():
 	}
 	code, err := strconv.Atoi(status)
 	switch {
-	case ctx.Err() != nil && code != 0:
+	case ctx.Err() != nil:
 		return 0, context.Cause(ctx)
 	case status == "nodir":
 		return 0, fmt.Errorf("%q %w on %s", r.script.Dir, ErrNoDirectory, r.link.target.Host)
