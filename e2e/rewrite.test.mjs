@@ -6,7 +6,7 @@ import { delimiter, join } from 'node:path'
 import { test } from 'node:test'
 import { createProfile, startHost } from './support/host.mjs'
 import { installRtk, PATH_WITHOUT_RTK } from './support/rtk.mjs'
-import { needs, privateDir, writeFiles } from './support/system.mjs'
+import { needs, privateDir, waitFor, writeFiles } from './support/system.mjs'
 
 const posix = process.platform === 'win32' ? { skip: 'Windows has no bash tool' } : needs('git')
 const files = { 'a.log': 'one\ntwo\n', 'b.log': 'x\nx\ny\n' }
@@ -91,8 +91,7 @@ test('no rtk gives one warning, and an install or a removal is noticed', posix, 
   const host = await startHost(t, { files, env: { PATH: bin + delimiter + PATH_WITHOUT_RTK } })
   for (const name of ['a.log', 'b.log']) assert.equal(await host.bash(`cat ${name}`), files[name])
   copyFileSync(rtk.path, join(bin, 'rtk'))
-  await host.bash('true')
-  assert.match(await host.bash('cat a.log'), /^\[rtk\]/)
+  await waitFor('a rewrite', async () => (await host.bash('cat a.log')).startsWith('[rtk]'))
   rmSync(join(bin, 'rtk'))
   assert.equal(await host.bash('cat a.log'), files['a.log'])
   assert.equal(count(host.stderr, 'rtk was not found'), 1)

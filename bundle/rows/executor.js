@@ -10,6 +10,9 @@ import { noteHandle, noteRun, runOf } from './runs.js'
 const SHELLS = process.platform === 'win32' ? ['pwsh', 'bash'] : ['bash', 'pwsh']
 /** rtk itself gets 5 s. */
 const PLAN_DEADLINE_MS = 5500
+/** With no rtk, asking again takes at most 1% of the time, also where searching PATH is slow, as under WSL. */
+const IDLE_FACTOR = 100
+const MAX_IDLE_MS = 5000
 
 /** A spec names no call, so the call is carried beside it. @type {AsyncLocalStorage<HostExec>} */
 const currentCall = new AsyncLocalStorage()
@@ -115,24 +118,24 @@ function subclass(Stock, plan) {
  * @returns {(spec: Json) => Promise<Json>}
  */
 function planner(ctx, shell) {
-  let idle = false
+  let idleUntil = 0
   return async (spec) => {
+    const began = performance.now()
+    if (began < idleUntil) return spec
     const exec = callOf(spec)
-    const asked = sidecar.call('shell.execute', {
+    const plan = await sidecar.call('shell.execute', {
       shell,
       command: spec.command,
       mode: spec.sandboxPolicy?.mode,
       tool: exec?.name ?? '',
       background: exec?.arguments?.run_in_background === true,
       subCall: exec?.parent !== undefined,
-      env: spec.env,
-    }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true }).then((plan) => {
-      idle = plan.idle === true
-      if (plan.warning) warnOnce(plan.warning)
-      return plan
-    }).catch(() => undefined)
-    const plan = idle ? undefined : await asked
-    if (!plan?.log || typeof plan.command !== 'string') return spec
+      // The sidecar's own environment lacks what the workspace's `.env` sets.
+      env: { RTK_DISABLED: process.env.RTK_DISABLED, ...spec.env },
+    }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true })
+    if (plan.warning) warnOnce(plan.warning)
+    if (plan.idle) idleUntil = began + Math.min(MAX_IDLE_MS, IDLE_FACTOR * (performance.now() - began))
+    if (!plan.log || typeof plan.command !== 'string') return spec
     console.error(plan.log)
     noteRun(exec, { rewritten: true, failureHint: plan.failureHint })
     return { ...spec, command: plan.command }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/shell/rewrite"
@@ -16,12 +15,7 @@ import (
 	"dsh-shell-sidecar/handlers/shell/script"
 )
 
-const (
-	logPrefix = "[rtk-rewrite] "
-	// slowSearch is far above the time to search a local PATH. It is reached
-	// with network folders, or with the Windows drives under WSL.
-	slowSearch = 10 * time.Millisecond
-)
+const logPrefix = "[rtk-rewrite] "
 
 // The reasons that follow from who is calling, and from the state of rtk.
 const (
@@ -57,8 +51,7 @@ type Plan struct {
 	Warning string `json:"warning,omitempty"`
 	// FailureHint is a line for the model, should the rewritten command fail.
 	FailureHint string `json:"failureHint,omitempty"`
-	// Idle says that there is no rtk and that looking for it is slow, so the
-	// next plan is not worth a wait.
+	// Idle says that there is no rtk for any call, so the adapter may pause its asking.
 	Idle bool `json:"idle,omitempty"`
 }
 
@@ -82,10 +75,10 @@ func (p *planner) plan(ctx context.Context, call *handlers.Call, request Request
 	if plan.Reason != "" {
 		return plan, nil
 	}
-	began := time.Now()
 	program, err := p.finder.Find(site)
 	if err != nil {
-		return Plan{Command: request.Command, Reason: noRtk, Warning: p.warnOnce(err), Idle: time.Since(began) > slowSearch}, nil
+		idle := !rtk.DependsOnSandbox(err)
+		return Plan{Command: request.Command, Reason: noRtk, Warning: p.warnOnce(err), Idle: idle}, nil
 	}
 	invocation := "rtk"
 	if !program.OnPath {

@@ -111,8 +111,7 @@ func TestNoticesInstallUpgradeAndRemoval(t *testing.T) {
 	f := setUp(t)
 	first, second := f.plan(tool("git status")), f.plan(tool("git status"))
 	assert.Contains(t, first.Warning, "rtk was not found on PATH")
-	assert.Equal(t, noRtk, second.Reason)
-	assert.Empty(t, second.Warning)
+	assert.Equal(t, Plan{Command: "git status", Reason: noRtk, Idle: true}, second)
 
 	program := rtk.Install(t, f.bin)
 	program.SetMode(t, "old")

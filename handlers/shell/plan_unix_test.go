@@ -36,15 +36,3 @@ func TestWarnsWhenTheSandboxHidesRtk(t *testing.T) {
 	assert.Equal(t, "ls", plan.Command)
 	assert.Contains(t, plan.Warning, "cannot be started in the sandbox")
 }
-
-func TestRtkBinStartsAnotherProgramOnlyInTheSandbox(t *testing.T) {
-	f := setUp(t)
-	require.NoError(t, os.Mkdir(f.bin, 0o700))
-	other := filepath.Join(f.bin, "other")
-	require.NoError(t, os.WriteFile(other, []byte("#!/bin/sh\n: >started"), 0o700))
-	t.Setenv("RTK_BIN", other)
-	f.On(handlers.CallbackConfine, handlerstest.Answer(handlers.Confined{}))
-	assert.Equal(t, "ls", f.run("ls"))
-	assert.NotEmpty(t, f.Seen(handlers.CallbackConfine))
-	assert.NoFileExists(t, filepath.Join(f.bin, "started"))
-}

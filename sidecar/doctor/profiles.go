@@ -178,7 +178,7 @@ func (l *loader) addStockExecutors(name string) {
 }
 
 func (l *loader) addFile(file, bundleName string) {
-	data, err := os.ReadFile(file) //nolint:gosec // The user's own patch.
+	data, err := os.ReadFile(file)
 	if err != nil {
 		l.Partial = true
 		l.findings = append(l.findings, patch.Finding{Position: patch.Position{File: file}, Problem: fmt.Sprintf("the file cannot be read (%v)", errors.Unwrap(err))})

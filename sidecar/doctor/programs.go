@@ -34,7 +34,7 @@ func probe(ctx context.Context, env *handlers.Env, name string, args ...string) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, path, args...) //nolint:gosec // LookTrusted has vetted the path.
+	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env, cmd.WaitDelay = handlers.ChildEnviron(), time.Second
 	output, err := cmd.CombinedOutput()
 	line, _, _ = strings.Cut(strings.TrimSpace(string(output)), "\n")

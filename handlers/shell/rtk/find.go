@@ -21,16 +21,21 @@ const BinVariable = "RTK_BIN"
 // Why there is no rtk to ask.
 var (
 	ErrMissing   = errors.New("rtk was not found")
-	ErrExposed   = errors.New("could have been chosen by an agent, so it is not run outside the sandbox")
+	ErrExposed   = errors.New("is in a folder that an agent can write, so it is not run outside the sandbox")
 	ErrHidden    = errors.New("cannot be started in the sandbox")
 	ErrTooOld    = errors.New("is too old to rewrite commands")
 	ErrUnrelated = errors.New("is another program of that name")
 )
 
+// DependsOnSandbox says whether another site may have the rtk that err denies.
+func DependsOnSandbox(err error) bool {
+	return errors.Is(err, ErrExposed) || errors.Is(err, ErrHidden)
+}
+
 // Advice says how to put right an error from Find or Check.
 func Advice(err error) string {
-	if errors.Is(err, ErrExposed) || errors.Is(err, ErrHidden) {
-		return "Keep it outside the workspace and the temp folder, under a name that starts with rtk."
+	if DependsOnSandbox(err) {
+		return "Move it out of the workspace and the temp folder."
 	}
 	return "Install rtk 0.25 or later from github.com/rtk-ai/rtk, or set " + BinVariable + " to its path."
 }
@@ -115,7 +120,7 @@ func candidates(bin string) []string {
 func (f *Finder) examine(path string, site Site) (*Program, error) {
 	at := place{path: path}
 	switch {
-	case !site.Writable(path) && namedRtk(path):
+	case !site.Writable(path):
 		site.Sandbox = nil
 	case site.Sandbox == nil || isBatch(path): // A wrapper would quote cmd.exe's line again.
 		return nil, fmt.Errorf("%s %w", path, ErrExposed)
@@ -134,12 +139,6 @@ func (f *Finder) examine(path string, site Site) (*Program, error) {
 		f.known[at] = found
 	}
 	return &Program{install: found, site: site}, found.Unfit()
-}
-
-// namedRtk keeps RTK_BIN from starting just any installed program outside the
-// sandbox: the host reads that variable from the workspace's .env file too.
-func namedRtk(path string) bool {
-	return strings.HasPrefix(strings.ToLower(filepath.Base(path)), "rtk")
 }
 
 // Batch says whether the program is a batch file, whose arguments cmd.exe reads.

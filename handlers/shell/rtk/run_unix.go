@@ -12,8 +12,8 @@ func isBatch(string) bool { return false }
 
 func ignoredByShell(string) bool { return false }
 
-func command(ctx context.Context, argv []string) (*exec.Cmd, error) { //nolint:unparam // It can fail on Windows.
-	return exec.CommandContext(ctx, argv[0], argv[1:]...), nil //nolint:gosec // Find has vetted the path.
+func command(ctx context.Context, argv []string) (*exec.Cmd, error) {
+	return exec.CommandContext(ctx, argv[0], argv[1:]...), nil
 }
 
 // runTree runs cmd; a cancellation also ends the processes that it started.

@@ -35,7 +35,7 @@ func command(ctx context.Context, argv []string) (*exec.Cmd, error) {
 			return nil, err
 		}
 	}
-	cmd := exec.CommandContext(ctx, program, args...) //nolint:gosec // Find has vetted the path.
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.SysProcAttr = attr
 	return cmd, nil
 }
@@ -63,7 +63,7 @@ func runTree(cmd *exec.Cmd) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil { //nolint:gosec // The call takes an address.
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
 		return err
 	}
 	if err := cmd.Start(); err != nil {

@@ -155,7 +155,7 @@ func (w *bashWalk) call(call *syntax.CallExpr, redirs []*syntax.Redirect) {
 	}
 }
 
-func offset(pos syntax.Pos) int { return int(pos.Offset()) } //nolint:gosec // An offset lies within a string.
+func offset(pos syntax.Pos) int { return int(pos.Offset()) }
 
 func runsCode(call *syntax.CallExpr) bool {
 	for node := range syntax.Preorder(call) {
