@@ -5,8 +5,8 @@ import { startHost } from '../e2e/support/host.mjs'
 import { installRtk, PATH_WITHOUT_RTK } from '../e2e/support/rtk.mjs'
 import { median, rawSidecar, timeEach } from './support.mjs'
 
-const ROUNDS = 12
-const CALLS = 25
+const ROUNDS = 50
+const CALLS = 8
 const feature = 'rewrite'
 
 /** Median time of a `bash` call inside each host. The hosts take turns. */

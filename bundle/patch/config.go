@@ -28,23 +28,24 @@ func (c *checker) checkEntry(row handlers.Row, entry *node) {
 		}
 	}
 	if config := entry.children["config"]; config != nil && config.value != nil {
-		for _, problem := range configProblems(row, config.value) {
+		for _, problem := range configProblems(row, config) {
 			// What an expression gives is known only to the running host.
-			if culprit := config.child(problem.Path...); culprit.expression == "" {
+			if culprit := config.child(problem.Path...); culprit.expression == "" || strings.Contains(problem.Reason, "known key") {
 				c.fail(culprit.at, fmt.Sprintf("row %s: config %s", row.ID, problem), "")
 			}
 		}
 	}
 }
 
-func configProblems(row handlers.Row, value any) []*schema.Problem {
+func configProblems(row handlers.Row, config *node) []*schema.Problem {
+	value := config.value
 	if isExecutor(row.ID) {
 		return executorSchema(row).Check(value)
 	}
 	if row.Config == nil {
 		return (&schema.Schema{Type: "object"}).Check(value)
 	}
-	if problems := row.Config.Schema().Check(value); len(problems) > 0 {
+	if problems := row.Config.Schema().Check(value); len(problems) > 0 || config.hasExpression() {
 		return problems
 	}
 	raw, err := json.Marshal(value)

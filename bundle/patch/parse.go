@@ -11,13 +11,17 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
 // Limits on one file. Aliases count once for each use.
 const (
 	maxBytes  = 1 << 20
 	maxValues = 100_000
+	// go-yaml needs memory that grows with the square of the depth.
+	maxDepth = 100
 )
 
 // Position is a line of a file. Line 0 stands for the whole file.
@@ -71,6 +75,15 @@ func (n *node) child(path ...string) *node {
 	return n.children[path[0]].child(path[1:]...)
 }
 
+func (n *node) hasExpression() bool {
+	for _, child := range n.children {
+		if child.hasExpression() {
+			return true
+		}
+	}
+	return n.expression != ""
+}
+
 func (n *node) text(key string) string {
 	members, _ := n.value.(map[string]any)
 	text, _ := members[key].(string)
@@ -106,16 +119,45 @@ func unreadable(at Position, problem, fix string) *Finding {
 	return &Finding{Position: at, Problem: problem + ", so the host will not boot", Fix: fix}
 }
 
+func unchecked(at Position, why string) *Finding {
+	return &Finding{Position: at, Warning: true, Problem: "the file " + why + ", and was not checked"}
+}
+
+// tooDeepAt counts open brackets and runs of "- ". Nesting by indentation is bounded by the file's size.
+func tooDeepAt(tokens token.Tokens) (line int) {
+	brackets, dashes := 0, 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		case token.SequenceEntryType:
+			dashes++
+		default:
+			dashes = 0
+		}
+		if brackets+dashes > maxDepth {
+			return t.Position.Line
+		}
+	}
+	return 0
+}
+
 func parseDocument(file string, data []byte) (*node, *Finding) {
 	if len(data) > maxBytes {
-		return nil, &Finding{Position: Position{File: file}, Warning: true, Problem: "the file is over 1 MB, and was not checked"}
+		return nil, unchecked(Position{File: file}, "is over 1 MB")
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, unreadable(Position{file, 1}, "the file has NUL bytes, as UTF-16 does", "Save it as UTF-8.")
 	}
 	// go-yaml loses the first key after a BOM, and miscounts lines that end in CRLF.
 	source := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
-	parsed, err := parser.ParseBytes([]byte(source), 0)
+	tokens := lexer.Tokenize(source)
+	if line := tooDeepAt(tokens); line > 0 {
+		return nil, unchecked(Position{file, line}, "is nested over 100 deep")
+	}
+	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return nil, syntaxFinding(file, source, err)
 	}
@@ -148,96 +190,4 @@ func lineOf(source ast.Node) int {
 		return 0
 	}
 	return source.GetToken().Position.Line
-}
-
-type converter struct {
-	file    string
-	anchors map[string]*node
-}
-
-func (c *converter) convert(source ast.Node) (*node, *Finding) {
-	n := &node{at: Position{c.file, lineOf(source)}, size: 1}
-	switch source := source.(type) {
-	case *ast.AnchorNode:
-		anchored, finding := c.convert(source.Value)
-		c.anchors[source.Name.String()] = anchored
-		return anchored, finding
-	case *ast.AliasNode:
-		if anchored := c.anchors[source.Value.String()]; anchored != nil {
-			return new(*anchored), nil
-		}
-		return nil, unreadable(n.at, "the alias *"+source.Value.String()+" has no anchor", "Define it above, or quote the text.")
-	case *ast.TagNode:
-		return c.tagged(source, n.at)
-	case *ast.SequenceNode:
-		return n, c.sequence(n, source)
-	case *ast.MappingNode:
-		return n, c.mapping(n, source)
-	case *ast.LiteralNode:
-		n.value = source.Value.Value
-	case *ast.IntegerNode:
-		n.value, _ = strconv.ParseFloat(fmt.Sprint(source.Value), 64)
-	case *ast.InfinityNode, *ast.NanNode:
-		n.value = source.String() // JSON has no such number.
-	case ast.ScalarNode:
-		n.value = source.GetValue()
-	}
-	return n, nil
-}
-
-func (c *converter) tagged(source *ast.TagNode, at Position) (*node, *Finding) {
-	n, finding := c.convert(source.Value)
-	if finding != nil {
-		return nil, finding
-	}
-	switch tag := source.Start.Value; {
-	case tag == "!!js" && n.children == nil:
-		return &node{at: at, expression: fmt.Sprint(n.value), size: 1}, nil
-	case tag == "!!js":
-		return nil, unreadable(at, "!!js is followed by a list or a mapping", "Put the expression in quotes.")
-	case tag == "!!str":
-		n.value = fmt.Sprint(n.value)
-	case !strings.Contains(" !!int !!float !!bool !!null !!map !!seq ! ", " "+tag+" "):
-		return nil, unreadable(at, "the tag "+tag+" is unknown", "Write !!js before an expression.")
-	}
-	return n, nil
-}
-
-func (c *converter) sequence(n *node, source *ast.SequenceNode) *Finding {
-	list := make([]any, len(source.Values))
-	n.value, n.children = list, map[string]*node{}
-	for i, value := range source.Values {
-		item, finding := c.adopt(n, strconv.Itoa(i), value)
-		if finding != nil {
-			return finding
-		}
-		list[i] = item.value
-	}
-	return nil
-}
-
-func (c *converter) mapping(n *node, source *ast.MappingNode) *Finding {
-	members := map[string]any{}
-	n.value, n.children = members, map[string]*node{}
-	for _, pair := range source.Values {
-		key := pair.Key.GetToken().Value
-		member, finding := c.adopt(n, key, pair.Value)
-		if finding != nil {
-			return finding
-		}
-		members[key], member.at.Line = member.value, lineOf(pair.Key)
-	}
-	return nil
-}
-
-func (c *converter) adopt(parent *node, key string, source ast.Node) (*node, *Finding) {
-	child, finding := c.convert(source)
-	if finding != nil {
-		return nil, finding
-	}
-	parent.children[key] = child
-	if parent.size += child.size; parent.size > maxValues {
-		return nil, &Finding{Position: parent.at, Warning: true, Problem: "the file has over 100,000 values, and was not checked"}
-	}
-	return child, nil
 }

@@ -147,7 +147,7 @@ func TestLimits(t *testing.T) {
 	for i := 1; i < 60; i++ {
 		aliases += fmt.Sprintf("  a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
 	}
-	for _, text := range []string{aliases, strings.Repeat("#", maxBytes+1), strings.Repeat("[", maxBytes)} {
+	for _, text := range []string{aliases, strings.Repeat("#", maxBytes+1), strings.Repeat("[", maxBytes/8), strings.Repeat("- ", maxBytes/64)} {
 		_, finding := Parse("user", []byte(text))
 		assert.NotNil(t, finding)
 	}
