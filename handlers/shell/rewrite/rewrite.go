@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/shell/script"
 )
 
@@ -95,7 +96,7 @@ func exempt(command string) Reason {
 		return Disabled
 	case isRtk(first):
 		return AlreadyRtk
-	case namesRetainedOutput(lower):
+	case handlers.NamesRetainedOutput(lower):
 		return Retained
 	}
 	return ""

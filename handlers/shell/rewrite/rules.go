@@ -1,10 +1,8 @@
 package rewrite
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"dsh-shell-sidecar/handlers/shell/script"
 )
@@ -22,17 +20,6 @@ const (
 	serverScripts   script.Names = "dev preview serve server start watch"
 	scriptRunners   script.Names = "bun deno make npm npx pnpm yarn"
 )
-
-// retainedPath matches the places where whole outputs are kept: the host's
-// stream and spill files, and those of the squeeze command.
-var retainedPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`dsh-(subprocess|spill|squeeze)-|session-[0-9a-f]{12}[/\\]`)
-})
-
-func namesRetainedOutput(command string) bool {
-	return (strings.Contains(command, "dsh-") || strings.Contains(command, "session-")) &&
-		retainedPath().MatchString(command)
-}
 
 func isRtk(program string) bool {
 	name := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])

@@ -1,0 +1,40 @@
+// `doctor` from an installed bundle, judged against what the real host does with the same files.
+
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { createProfile, startHost } from './support/host.mjs'
+
+/** As docs/troubleshooting.md says to run it. */
+const doctor = (installed) => installed.dsh('plugin', '--profile', installed.profile, 'exec', 'dsh-shell-sidecar', 'doctor').then(
+  (stdout) => ({ stdout, failed: false }),
+  ({ stdout }) => ({ stdout, failed: true }),
+)
+
+test('doctor', async (t) => {
+  const installed = await createProfile()
+
+  await t.test('finds no error before the first boot, or after it', async (t) => {
+    assert.match((await doctor(installed)).stdout, /^ok +profile +headless/m)
+    installed.setPatch('\ufeff- id: sidecar-squeeze\r\n  config:\r\n    minTokens: !!js 1000 + 1\r\n- id: tool-jobs\r\n  disabled: false\r\n')
+    await startHost(t, { installed })
+    const { stdout, failed } = await doctor(installed)
+    assert.match(stdout, /^ok +host +DeepSeek Harness \d.*^ok +sandbox.*^ok +profile +headless/ms)
+    assert.equal(failed, false)
+  })
+
+  for (const [name, patch, finding] of [
+    ['both executors off', '- id: sidecar-bash\n  disabled: true\n- id: sidecar-pwsh\n  disabled: true\n', /cordis.patch.yml:[24]: rows .* are both off/],
+    ['an entry below []', '[]\n- id: sidecar-squeeze\n', /cordis.patch.yml:2: this is not valid YAML.*\n.*Remove the line "\[\]"/],
+    ['a row inserted twice', '- insert:\n    - id: sidecar-squeeze\n      name: x\n', /cordis.patch.yml:2: row sidecar-squeeze is already inserted/],
+    ['an emptied patch', '# nothing\n', /cordis.patch.yml: the file is not a list/],
+    ['an unquoted expression', '- id: sidecar-squeeze\n  config: !!js { minTokens: 1 }\n', /cordis.patch.yml:2: !!js is followed by/],
+  ]) {
+    await t.test(`names the cause when the host will not boot: ${name}`, async (t) => {
+      installed.setPatch(patch)
+      await assert.rejects(startHost(t, { installed }), /the host exited/)
+      const { stdout, failed } = await doctor(installed)
+      assert.match(stdout, finding)
+      assert.ok(failed)
+    })
+  }
+})
