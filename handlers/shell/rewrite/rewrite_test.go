@@ -64,7 +64,7 @@ var inBothShells = []string{
 	`git commit -m "$(git log -1)"`,
 	"git diff; git show HEAD; «git status",
 	"git -C sub -c a=b diff",
-	"git log -p", "git stash show", "«git stash", "«git add diff", "«git log --follow a",
+	"diff a b", "grep -qi x f && «git status", "git log -p", "git stash show", "«git stash", "«git add diff", "«git log --follow a",
 	"npm run lint", "python -m pytest", "npx tsc", "eslint .",
 	"npm run dev", "docker logs -f web", "kubectl get pods -w", "npx vitest --watch",
 	"find . -name x -delete",
@@ -88,6 +88,8 @@ var inBash = []string{
 	"case $1 in a) «ls;; esac",
 	"[ -d .git ] && «git status",
 	"«cat» *.log",
+	"cd a && \\\n  «git status \\\n  && «ls",
+	"cat > f <<'E'\ngit status\nE\n«git add f",
 	`«ls a\ b`,
 	"«git status; source env.sh; git status",
 	"RTK_DISABLED=1 git status; git log", "export RTK_DISABLED=1; git status",
@@ -120,7 +122,7 @@ var inPwsh = []string{
 }
 
 var onWindows = []string{
-	"ls", "ls; «git status", "ps", "diff a b", "curl example.test", "find x",
+	"ls", "ls; «git status", "«make; cat a.log; exit $LASTEXITCODE", "ps", "curl example.test", "find x",
 	`«cat» E:\CLI\dsh-web.log`, "cat a.log -Tail 5", "cat a b", "cat *.log", "cat '[a].log'", `cat ~\a.log`,
 }
 

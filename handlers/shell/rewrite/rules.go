@@ -48,8 +48,15 @@ func needsRawRun(words []script.Word) bool {
 	program, args := strings.ToLower(words[at].Value), words[at+1:]
 	program = strings.TrimSuffix(program, ".exe")
 	return isRtk(program) || rtkVerbs.Has(program) || keepsRunning(program, args) ||
-		program == "git" && printsPatch(args) ||
+		program == "diff" || program == "git" && printsPatch(args) ||
+		(program == "grep" || program == "rg") && slices.ContainsFunc(args, asksForStatusOnly) ||
 		program == "find" && hasAny(args, findActions)
+}
+
+// asksForStatusOnly spots -q, after which there is nothing to shorten and only a status to lose.
+func asksForStatusOnly(arg script.Word) bool {
+	return arg.Value == "--quiet" ||
+		strings.HasPrefix(arg.Value, "-") && !strings.HasPrefix(arg.Value, "--") && strings.Contains(arg.Value, "q")
 }
 
 // changesLookup spots the options with which env and command do something

@@ -62,6 +62,10 @@ func (d Pwsh) Parts(command string) []Part {
 		}
 		parts = append(parts, found...)
 	}
+	// The cmdlet behind cat leaves this variable as it is; a program would reset it.
+	if d.Windows && strings.Contains(strings.ToLower(command), "lastexitcode") {
+		parts = slices.DeleteFunc(parts, func(part Part) bool { return strings.EqualFold(part.Words[0].Value, "cat") })
+	}
 	return parts
 }
 
