@@ -27,6 +27,7 @@ func TestRtkExeGetsTheCommandAsOneArgument(t *testing.T) {
 }
 
 func TestRtkCmdGetsOnlyText(t *testing.T) {
+	pwsh := testkit.Program(t, "pwsh")
 	f := setUp(t)
 	program := rtk.Install(t, testkit.PrivateDir(t))
 	batch := filepath.Join(f.bin, "rtk.cmd")
@@ -40,4 +41,7 @@ func TestRtkCmdGetsOnlyText(t *testing.T) {
 		assert.Equal(t, special, f.runPwsh(special))
 	}
 	assert.Equal(t, [][]string{{"rewrite", "--", `git commit -m 'two words' E:\dir\`}}, program.Calls(t))
+
+	testkit.RunPwsh(t, pwsh, "-Command", f.runPwsh(command)+"; exit 0")
+	assert.Contains(t, program.Calls(t), []string{"git", "commit", "-m", "two words", `E:\dir\`})
 }

@@ -102,11 +102,11 @@ func (f *Finder) Find(site Site) (*Program, error) {
 
 func candidates(bin string) []string {
 	if filepath.Base(bin) == bin || bin == "" {
-		paths := filepath.SplitList(os.Getenv("PATH"))
+		paths := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), ignoredByShell)
 		for i, dir := range paths {
 			paths[i] = filepath.Join(dir, cmp.Or(bin, "rtk"))
 		}
-		return slices.DeleteFunc(paths, ignoredByShell)
+		return paths
 	}
 	if home, err := os.UserHomeDir(); err == nil && bin[0] == '~' && os.IsPathSeparator(bin[1]) {
 		bin = filepath.Join(home, bin[1:])

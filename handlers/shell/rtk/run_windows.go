@@ -20,7 +20,7 @@ func isBatch(path string) bool {
 }
 
 // ignoredByShell spots an empty PATH entry, which Windows, unlike Unix, skips.
-func ignoredByShell(candidate string) bool { return filepath.Base(candidate) == candidate }
+func ignoredByShell(dir string) bool { return dir == "" }
 
 func command(ctx context.Context, argv []string) (*exec.Cmd, error) {
 	attr := &syscall.SysProcAttr{HideWindow: true, CreationFlags: windows.CREATE_NO_WINDOW}

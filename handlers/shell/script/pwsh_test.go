@@ -5,7 +5,6 @@ import (
 	"flag"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -53,7 +52,8 @@ func parseWithPwsh(t *testing.T, commands []string) (answers []parsed) {
 	data, err := json.Marshal(commands)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(input, data, 0o600))
-	output, err := exec.Command(testkit.Program(t, "pwsh"), "-NoProfile", "-NonInteractive", "-File", "testdata/parse.ps1", input).Output()
+	testkit.RunPwsh(t, testkit.Program(t, "pwsh"), "-File", "testdata/parse.ps1", input)
+	output, err := os.ReadFile(input + ".answers")
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(output, &answers))
 	require.Len(t, answers, len(commands))

@@ -18,4 +18,4 @@ $answers = foreach ($text in Get-Content -Raw $Path | ConvertFrom-Json) {
     }
     @{ invalid = $errors.Count -gt 0; shown = @($shown) }
 }
-ConvertTo-Json -InputObject @($answers) -Depth 5 -Compress -EscapeHandling EscapeNonAscii
+ConvertTo-Json -InputObject @($answers) -Depth 5 -Compress -EscapeHandling EscapeNonAscii | Set-Content "$Path.answers"

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package testkit
+
+import "os/exec"
+
+func giveConsole(*exec.Cmd) {}
