@@ -22,6 +22,7 @@ var subcommands = []subcommand{
 	{"serve", "answer the shim over JSON-RPC on stdio", serve},
 	{"doctor", "say what is wrong with the installation, and how to fix it", runDoctor},
 	{"squeeze", "compress a file or stdin as a tool result would be", squeezeCommand},
+	{"stats", "print the tokens saved so far", stats},
 	{"version", "print the version", func([]string) error { fmt.Println(bundle.Version); return nil }},
 }
 

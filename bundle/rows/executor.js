@@ -137,7 +137,7 @@ function planner(ctx, shell) {
     if (plan.idle) idleUntil = began + Math.min(MAX_IDLE_MS, IDLE_FACTOR * (performance.now() - began))
     if (!plan.log || typeof plan.command !== 'string') return spec
     console.error(plan.log)
-    noteRun(exec, { rewritten: true, failureHint: plan.failureHint })
+    noteRun(exec, { rewritten: true, ranAs: plan.command, failureHint: plan.failureHint })
     return { ...spec, command: plan.command }
   }
 }

@@ -4,6 +4,7 @@
  * @typedef {{ stdoutSpillPath?: string, stderrSpillPath?: string }} StreamFiles
  * @typedef {object} Run
  * @property {boolean} [rewritten] the output is rtk's
+ * @property {string} [ranAs] the rewritten command
  * @property {string} [failureHint] a line for the model, should the command fail
  * @property {() => StreamFiles} [streamFiles] where a job's whole streams are. A path in its text could be forged
  */

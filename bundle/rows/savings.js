@@ -1,0 +1,43 @@
+// The row `sidecar-savings`: tells the sidecar of every result that the model gets, and never waits for it.
+
+import { sidecar } from '../../shim.js'
+import { manifest } from '../link/manifest.js'
+import { attempt } from '../link/messages.js'
+import { mountRow } from './declared.js'
+import { runOf } from './runs.js'
+
+const ROW = 'sidecar-savings'
+
+export const name = ROW
+
+/**
+ * @param {HostContext} ctx
+ * @param {Json} config
+ */
+export async function apply(ctx, config) {
+  await mountRow(ctx, ROW, config)
+  await attempt('savings are not counted', () => ctx.on('tools/result', (/** @type {HostExec} */ exec, /** @type {Json} */ result) => {
+    void attempt('a result was not counted', () => exec.parent || count(exec, result))
+  }))
+}
+
+/** @param {unknown} text */
+const start = (text) => (typeof text === 'string' ? text.slice(0, manifest.rows[ROW].facts.sampleChars) : undefined)
+
+/**
+ * Of the arguments only a command and a path are sent: what is typed into a terminal may be a secret.
+ * @param {HostExec} exec
+ * @param {{ content: Json[] }} result
+ */
+function count(exec, { content }) {
+  const text = content.map((block) => block.text ?? '').join('')
+  const { command, file_path, path } = exec.arguments ?? {}
+  sidecar.notify('savings.count', {
+    tool: exec.name,
+    command: /^(bash|pwsh|remote_exec|win_run|pty_open)$/.test(exec.name) ? start(command) : undefined,
+    path: start(file_path ?? path),
+    ranAs: start(runOf(exec).ranAs),
+    sample: start(text),
+    bytes: Buffer.byteLength(text),
+  }, { owner: exec.agent?.id, callId: exec.callId })
+}

@@ -1,0 +1,136 @@
+// Package savings counts what every tool result cost and what compression
+// saved, and reports it: in /squeeze, on the command line and to the web page.
+package savings
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/savings/ledger"
+)
+
+const (
+	// sampleChars is how much of a result, or of a command, the adapter sends.
+	sampleChars = 2048
+	// What is held in memory.
+	maxCompressions = 1000
+	maxRewrites     = 50
+	maxUnwritten    = 1000
+)
+
+// Squeezer is what this package needs of the compression feature.
+type Squeezer struct {
+	Estimate func(text []byte) int
+	// Enabled is false while the settings switch compression off for every session.
+	Enabled func() bool
+}
+
+// Compression is what became of a result that was compressed.
+type Compression struct {
+	Processor string
+	// Before is what the host would have sent, not the size of the raw output.
+	Before, After int
+	// Originals are the paths that the notice names.
+	Originals []string
+}
+
+// Rewrite is a command that ran through rtk. It holds arguments, so it is never stored.
+type Rewrite struct {
+	Session string `json:"session"`
+	Command string `json:"command"`
+	RanAs   string `json:"ranAs"`
+}
+
+// Book keeps the accounts of one host.
+type Book struct {
+	env      *handlers.Env
+	squeezer Squeezer
+	warnOnce sync.Once
+
+	mu           sync.Mutex // guards the fields below
+	compressions []*compression
+	rewrites     []Rewrite
+	unwritten    []ledger.Entry
+	writing      bool
+}
+
+// New returns a book that writes to the ledger of env's DSH home.
+func New(env *handlers.Env, squeezer Squeezer) *Book { return &Book{env: env, squeezer: squeezer} }
+
+// Row returns the row that feeds the book and offers /squeeze.
+func (b *Book) Row() handlers.Row {
+	return handlers.Row{
+		ID:      "sidecar-savings",
+		Summary: "Keeps the [savings ledger](savings.md), and offers `/squeeze`.",
+		Facts:   map[string]any{"sampleChars": sampleChars},
+		Methods: []handlers.Method{{Name: "savings.count", Run: handlers.Handle(b.count)}},
+		Commands: []handlers.Command{{
+			Name: "squeeze", Description: "Show the tokens saved, or switch compression for this session", Hint: "[on|off]", Run: b.command,
+		}},
+	}
+}
+
+// result is a tool result as the model got it.
+type result struct {
+	Tool string `json:"tool"`
+	// Command and Path are those arguments of the call, if it has them.
+	Command string `json:"command"`
+	Path    string `json:"path"`
+	RanAs   string `json:"ranAs"`
+	// Sample is the start of a text of Bytes bytes.
+	Sample string `json:"sample"`
+	Bytes  int64  `json:"bytes"`
+}
+
+func (b *Book) count(_ context.Context, call *handlers.Call, r result) (any, error) {
+	tokens := int64(b.squeezer.Estimate([]byte(r.Sample))) * r.Bytes / int64(max(1, len(r.Sample)))
+	entry := ledger.Entry{
+		Time: time.Now(), Session: call.Owner, Tool: r.Tool, Program: programOf(r.Command, r.Tool == "pwsh"),
+		Before: tokens, After: tokens, Rewritten: r.RanAs != "",
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	entry.Revisits = b.revisited(r)
+	if made := b.claim(call, r); made != nil {
+		made.source = entry.Source()
+		entry.Processor, entry.Before, entry.After = made.Processor, int64(made.Before), int64(made.After)
+	}
+	if entry.Rewritten {
+		b.rewrites = appendWithin(maxRewrites, b.rewrites, Rewrite{call.Owner, r.Command, r.RanAs})
+	}
+	b.unwritten = appendWithin(maxUnwritten, b.unwritten, entry)
+	b.flush()
+	return nil, nil
+}
+
+// flush gives up the mutex while it writes. Only one caller does, so a slow
+// disk or a held lock costs one goroutine, and the others' entries go in one batch.
+func (b *Book) flush() {
+	for !b.writing && len(b.unwritten) > 0 {
+		batch := b.unwritten
+		b.unwritten, b.writing = nil, true
+		b.mu.Unlock()
+		if err := ledger.In(b.env.Home).Append(batch...); err != nil {
+			b.warnOnce.Do(func() { b.env.Log.Warn().Err(err).Msg("savings are not being recorded") })
+		}
+		b.mu.Lock()
+		b.writing = false
+	}
+}
+
+// Rewrites lists this host's latest rewrites, the newest first.
+func (b *Book) Rewrites() []Rewrite {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	rewrites := slices.Clone(b.rewrites)
+	slices.Reverse(rewrites)
+	return rewrites
+}
+
+// appendWithin drops the oldest item of a full list.
+func appendWithin[T any](limit int, list []T, item T) []T {
+	return append(list[max(0, len(list)+1-limit):], item)
+}

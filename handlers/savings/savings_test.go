@@ -1,0 +1,125 @@
+package savings
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/savings/ledger"
+)
+
+type fixture struct {
+	*testing.T
+	*Book
+	enabled bool
+}
+
+func newFixture(t *testing.T) *fixture {
+	f := &fixture{T: t, enabled: true}
+	f.Book = New(&handlers.Env{Home: t.TempDir()}, Squeezer{
+		Estimate: func(text []byte) int { return len(text) / 4 },
+		Enabled:  func() bool { return f.enabled },
+	})
+	return f
+}
+
+func (f *fixture) see(owner string, r result) {
+	_, err := f.count(f.Context(), &handlers.Call{Owner: owner, CallID: "call"}, r)
+	assert.NoError(f, err)
+}
+
+func (f *fixture) compress(owner string) {
+	f.Compressed(&handlers.Call{Owner: owner, CallID: "call"}, Compression{"log", 12000, 500, []string{"/spill/7f3a9c-bash-stdout.txt"}})
+}
+
+func (f *fixture) slash(owner, input string) string {
+	text, err := f.command(f.Context(), &handlers.Call{Owner: owner}, input)
+	require.NoError(f, err)
+	return text
+}
+
+func (f *fixture) report() Report {
+	report, err := Read(f.env.Home, "")
+	require.NoError(f, err)
+	return report
+}
+
+func TestReportsASession(t *testing.T) {
+	f := newFixture(t)
+	assert.Contains(t, f.slash("a", ""), "No tool results")
+	f.compress("a")
+	f.see("a", result{Tool: "bash", Command: "pytest -k hunter2", Sample: noticePrefix + " hunter2", Bytes: 2000})
+	f.see("a", result{Tool: "read", Path: "/private/spill/7f3a9c-bash-stdout.txt", Sample: "12345678", Bytes: 1200})
+	f.see("a", result{Tool: "bash", Command: "git log\x1b[2J", RanAs: "rtk git log", Sample: "1234", Bytes: 4})
+	f.see("b", result{Tool: "bash", Command: "ls", RanAs: "rtk ls", Sample: "12345678", Bytes: 8})
+
+	assert.Equal(t, `Saved about 11,500 tokens in this session (93%), and 11,500 in all (93%).
+
+Est. tokens   Before  After   Saved    %  Results  Squeezed  rtk  Revisits
+This session  12,301    801  11,500  93%        3         1    1         1
+All time      12,303    803  11,500  93%        4         1    2         1
+  pytest      12,000    500  11,500  95%        1         1    0         1
+  read           300    300       0   0%        1         0    0         0
+  ls               2      2       0   0%        1         0    1         0
+  git              1      1       0   0%        1         0    1         0
+
+Going back to originals (revisits) cost 300 tokens in all.
+
+Recent rewrites:
+  git log [2J -> rtk git log`, f.slash("a", " "))
+
+	stored, err := os.ReadFile(string(ledger.In(f.env.Home)))
+	require.NoError(t, err)
+	assert.NotRegexp(t, "hunter2|spill|git log", string(stored))
+}
+
+func TestACompressionThatTheModelNeverGotSavesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.compress("a")
+	f.see("a", result{Tool: "bash", Sample: "the raw output", Bytes: 48000})
+	f.see("b", result{Tool: "bash", Sample: noticePrefix + " printed by a program", Bytes: 40})
+	assert.Zero(t, f.report().AllTime.Saved)
+	assert.Zero(t, f.report().AllTime.Squeezed)
+}
+
+func TestSwitchesOneSession(t *testing.T) {
+	f := newFixture(t)
+	assert.Equal(t, "Compression is off for this session.", f.slash("a", " OFF"))
+	assert.False(t, f.IsOn("a"))
+	assert.True(t, f.IsOn("b"))
+	assert.True(t, strings.HasPrefix(f.slash("a", ""), "Compression is off."))
+	assert.Equal(t, "Compression is on for this session.", f.slash("a", "on"))
+	assert.True(t, f.IsOn("a"))
+
+	f.enabled = false
+	assert.Contains(t, f.slash("a", "on"), "stays off")
+	_, err := f.command(t.Context(), &handlers.Call{Owner: "a"}, "of")
+	assert.ErrorContains(t, err, `takes on, off or nothing, not "of"`)
+}
+
+func TestCountsConcurrentResults(t *testing.T) {
+	f := newFixture(t)
+	var calls sync.WaitGroup
+	for range 200 {
+		calls.Go(func() { f.see("a", result{Tool: "bash", Command: "ls", RanAs: "rtk ls"}) })
+	}
+	calls.Wait()
+	assert.EqualValues(t, 200, f.report().Session.Results)
+	assert.Len(t, f.Rewrites(), maxRewrites)
+}
+
+func TestRecoversFromAnUnwritableLedger(t *testing.T) {
+	f := newFixture(t)
+	obstacle := filepath.Dir(string(ledger.In(f.env.Home)))
+	require.NoError(t, os.WriteFile(obstacle, nil, 0o600))
+	f.see("a", result{Tool: "bash"})
+	require.NoError(t, os.Remove(obstacle))
+	f.see("a", result{Tool: "bash"})
+	assert.EqualValues(t, 1, f.report().AllTime.Results)
+}
