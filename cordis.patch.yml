@@ -24,6 +24,10 @@
       disabled: !!js process.platform === 'win32'
     - id: sidecar-squeeze
       name: dsh-shell-sidecar/post-execute
+    - id: sidecar-savings
+      name: dsh-shell-sidecar/savings
+    - id: sidecar-page
+      name: dsh-shell-sidecar/page
     - id: sidecar-pty
       name: dsh-shell-sidecar/tools
     - id: sidecar-ssh

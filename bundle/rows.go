@@ -5,18 +5,21 @@ import (
 	"slices"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/page"
+	"dsh-shell-sidecar/handlers/page/settings"
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/shell"
-	"dsh-shell-sidecar/handlers/squeeze"
 	"dsh-shell-sidecar/handlers/wsl"
 )
 
 // Rows builds every row that the sidecar serves.
 func Rows(env *handlers.Env) []handlers.Row {
 	workspaces := remote.New(env)
+	saved := settings.New(env)
+	squeezing, book := countedSqueeze(env)
 	return slices.Concat(
-		shell.Rows(env),
-		[]handlers.Row{squeeze.Row(env, nil)},
+		saved.Adopt(append(shell.Rows(env), squeezing)),
+		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved})},
 		[]handlers.Row{workspaces.Row()},
 		[]handlers.Row{wsl.Row(env)},
 	)
