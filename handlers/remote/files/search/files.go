@@ -38,9 +38,9 @@ func Files(ctx context.Context, shell Shell, scope Scope, pattern string) (Resul
 	var files []file
 	for record := range strings.SplitSeq(string(stdout), "//\n") {
 		stamp, relative, ok := strings.Cut(record, " ./")
-		if name := scope.name(relative); ok && g.matches(relative, name) {
+		if ok && g.matches(scope, relative) {
 			modified, _ := strconv.ParseInt(stamp, 10, 64) // an unknown time sorts first
-			files = append(files, file{modified, name})
+			files = append(files, file{modified, scope.name(relative)})
 		}
 	}
 	slices.SortFunc(files, func(a, b file) int { return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.name, b.name)) })

@@ -3,6 +3,7 @@ package search
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,14 +13,15 @@ const maxAlternatives = 256
 
 // glob is a pattern in ripgrep's syntax: one without a slash matches base names at any depth.
 type glob struct {
-	exact   *regexp.Regexp
-	names   []string // for find -name
-	negated bool
+	exact    *regexp.Regexp
+	names    []string // for find -name
+	negated  bool
+	absolute bool
 }
 
 func compileGlob(pattern string) (*glob, error) {
 	body, negated := strings.CutPrefix(pattern, "!")
-	g := &glob{negated: negated}
+	g := &glob{negated: negated, absolute: path.IsAbs(body)}
 	alternatives, err := expandBraces(body)
 	expressions := make([]string, len(alternatives))
 	for i := 0; i < len(alternatives) && err == nil; i++ {
@@ -36,9 +38,13 @@ func compileGlob(pattern string) (*glob, error) {
 	return g, nil
 }
 
-// matches tries a file's path from the searched folder, and as the result names it.
-func (g *glob) matches(relative, named string) bool {
-	return (g.exact.MatchString(relative) || g.exact.MatchString(named)) != g.negated
+// matches tries a file's path from the searched folder and as the result names it, and in full if the pattern is.
+func (g *glob) matches(scope Scope, relative string) bool {
+	forms := []string{relative, scope.name(relative)}
+	if g.absolute {
+		forms = append(forms, path.Join(scope.Path, relative))
+	}
+	return slices.ContainsFunc(forms, g.exact.MatchString) != g.negated
 }
 
 func (g *glob) looseNames() []string {

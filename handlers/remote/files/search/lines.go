@@ -18,6 +18,7 @@ import (
 // $show prints the files that it is given. $sift passes it those that match.
 // $walk finds the files under its arguments. A path that starts with ".//" is
 // one that git ignores: an include glob overrides that for files, as in ripgrep.
+// BusyBox's find never runs an "-exec +" that is inside parentheses.
 const linesScript = preamble + `export pattern="$2" skipBinary=-I nl='
 '
 grep -E -e "$pattern" /dev/null; [ $? = 1 ] || exit 2
@@ -28,8 +29,9 @@ export show='for file do
   grep $skipBinary -nE -e "$pattern" <"$file"
 done; :'
 export sift='grep $skipBinary -lE -e "$pattern" "$@" | while IFS= read -r file; do set -- "$file"; eval "$show"; done'
-walk='find "$@" \( -path ".//*/" -o HIDDEN \) -prune -o -type f NAMES \
-  \( -path "*$nl*" -exec sh -c "$show" sh {} + -o -exec sh -c "$sift" sh {} + \); :'
+walk='find "$@" \( -type d -path ".//*" -o HIDDEN \) -prune \
+  -o -type f NAMES -path "*$nl*" -exec sh -c "$show" sh {} + \
+  -o -type f NAMES ! -path "*$nl*" -exec sh -c "$sift" sh {} +; :'
 if [ ! -d "$1" ]; then
   [ -f "$1" ] || { echo "not a regular file" >&2; exit 2; }
   exec sh -c "$show" sh "$1"
@@ -84,7 +86,7 @@ func Lines(ctx context.Context, shell Shell, scope Scope, pattern, include strin
 		if printed == scope.Path {
 			return scope.Label
 		}
-		if relative := relativeName(printed); wanted.matches(relative, scope.name(relative)) {
+		if relative := relativeName(printed); wanted.matches(scope, relative) {
 			return scope.name(relative)
 		}
 		return ""

@@ -44,7 +44,7 @@ func (s Scope) name(relative string) string {
 	if s.Label == "." {
 		return relative
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(s.Label, "/")+"/"+relative, "/.")
+	return strings.TrimSuffix(s.Label, "/") + "/" + relative
 }
 
 // nameTest is a find expression for the base names that a glob could match. The

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"dsh-shell-sidecar/handlers/remote/files/text"
 )
@@ -62,6 +63,9 @@ func (r Remote) Edit(ctx context.Context, name string, edit text.Edit, guard Gua
 }
 
 func (r Remote) apply(ctx context.Context, name string, c change) (Outcome, error) {
+	if strings.HasSuffix(name, "/") {
+		return Outcome{}, ErrNotRegular
+	}
 	unlock, err := r.lock(ctx, name)
 	if err != nil {
 		return Outcome{}, err

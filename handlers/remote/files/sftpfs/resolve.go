@@ -80,6 +80,9 @@ func (r Remote) existing(name string) (place Place, err error) {
 		func() (err error) { place.Info, err = r.Client.Stat(name); return err },
 		func() (err error) { place.Real, err = r.Client.RealPath(name); return err },
 	)
+	if err == nil && place.Info.Size() < 0 {
+		err = errors.New("the server gave an impossible size")
+	}
 	return place, err
 }
 

@@ -1,0 +1,122 @@
+// Package files serves the tools that list, read, change and search the files
+// of a remote workspace, shaped like the host's own, and ctx.remoteFs.
+package files
+
+import (
+	"context"
+	"sync"
+
+	"github.com/pkg/sftp"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote"
+	"dsh-shell-sidecar/handlers/remote/files/sftpfs"
+	"dsh-shell-sidecar/handlers/remote/link"
+)
+
+const rowID = "sidecar-remote-fs"
+
+// Config is the config of the row.
+type Config struct {
+	ListLimit int `json:"listLimit" default:"500" min:"1" doc:"The most entries that remote_ls returns."`
+}
+
+type feature struct {
+	workspaces *remote.Workspaces
+	config     *handlers.Config[Config]
+	observed   observations
+	states     sync.Map // host to *sftpfs.State
+}
+
+// Row builds the sidecar-remote-fs row.
+func Row(workspaces *remote.Workspaces) handlers.Row {
+	f := &feature{workspaces: workspaces, config: handlers.NewConfig[Config](rowID)}
+	return handlers.Row{
+		ID:          rowID,
+		Summary:     "Tools that list, read, change and search the files of a remote workspace.",
+		Config:      f.config,
+		Tools:       f.tools(),
+		Services:    []handlers.Service{f.service()},
+		OnOwnerGone: f.observed.forgetOwner,
+	}
+}
+
+func (f *feature) tools() []handlers.Tool {
+	pending := func(kind, title string) handlers.Card {
+		return handlers.Card{"card": "generic", "kind": kind, "title": title}
+	}
+	pendingDiff := func(title string, oldText any, newText string) handlers.Card {
+		return handlers.Card{"card": "diff", "title": title, "diffs": []any{map[string]any{"path": "{file_path}", "oldText": oldText, "newText": newText}}}
+	}
+	return []handlers.Tool{
+		handlers.NewTool(handlers.Tool{
+			Name: "remote_ls", ReadOnly: true, Card: pending("read", "List remote {path}"),
+			Description: "List a remote folder. Relative remote paths start at the workspace's root; workspaceId is needed only if several are open.",
+		}, f.list),
+		handlers.NewTool(handlers.Tool{
+			Name: "remote_read", ReadOnly: true, Card: pending("read", "Read remote {file_path}"),
+			Description: "Read a remote UTF-8 file with line numbers, like read.",
+		}, f.read),
+		handlers.NewTool(handlers.Tool{
+			Name: "remote_write", Card: pendingDiff("Write remote {file_path}", nil, "{content}"),
+			Description: "Create or replace a remote file, like write. remote_read an existing one first.",
+		}, f.write),
+		handlers.NewTool(handlers.Tool{
+			Name: "remote_edit", Card: pendingDiff("Edit remote {file_path}", "{old_string}", "{new_string}"),
+			Description: "Replace literal text in a remote file, like edit. remote_read it first.",
+		}, f.edit),
+		handlers.NewTool(handlers.Tool{
+			Name: "remote_grep", ReadOnly: true, Card: pending("search", "Grep remote {pattern} {path}"),
+			Description: "Search remote file contents with a ripgrep regular expression, like grep.",
+		}, f.grep),
+		handlers.NewTool(handlers.Tool{
+			Name: "remote_glob", ReadOnly: true, Card: pending("search", "Glob remote {pattern} {path}"),
+			Description: `Find remote files by path, like glob. A pattern without "/" matches names at any depth.`,
+		}, f.glob),
+	}
+}
+
+func (f *feature) stateOf(w *remote.Workspace) *sftpfs.State {
+	state, _ := f.states.LoadOrStore(w.Host, &sftpfs.State{})
+	return state.(*sftpfs.State)
+}
+
+// operate runs use once and waits for it, so that the outcome of a change is always known.
+func operate[T any](ctx context.Context, f *feature, at location, verb string, use func(sftpfs.Remote) (T, error)) (result T, err error) {
+	shell := func(ctx context.Context, script string, args ...string) ([]byte, error) {
+		stdout, _, err := at.run(ctx, script, args...)
+		return stdout, err
+	}
+	err = at.workspace.Files(ctx, func(client *sftp.Client) (err error) {
+		result, err = use(sftpfs.Remote{Client: client, Shell: shell, State: f.stateOf(at.workspace)})
+		return explain(err, verb, at.path)
+	})
+	if handlers.CodeOf(err) == "" {
+		err = explain(err, verb, at.path)
+	}
+	return result, err
+}
+
+// inspect is operate for what changes nothing: it outlasts one lost link, and an abort does not wait for a silent one.
+func inspect[T any](ctx context.Context, f *feature, at location, verb string, use func(sftpfs.Remote) (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = handlers.Errorf(handlers.CodeInternal, "%v", cause)
+			}
+			done <- err
+		}()
+		if result, err = operate(ctx, f, at, verb, use); handlers.CodeOf(err) == link.CodeDead {
+			result, err = operate(ctx, f, at, verb, use)
+		}
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, explain(ctx.Err(), verb, at.path)
+	}
+}

@@ -1,0 +1,223 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote/files/search"
+	"dsh-shell-sidecar/handlers/remote/files/sftpfs"
+)
+
+const (
+	searchTimeout = time.Minute
+	// The host's limits on what the model and a card are shown.
+	maxShownPaths   = 100
+	maxShownMatches = 250
+	maxMatchBytes   = 2000
+	maxCardBytes    = 64 << 10
+)
+
+type globArgs struct {
+	Pattern string `json:"pattern" required:"true"`
+	Path    string `json:"path"`
+	inWorkspace
+}
+
+type grepArgs struct {
+	globArgs
+	Include string `json:"include" doc:"One glob, such as *.{js,jsx}"`
+}
+
+// scope names results from the base where it can, so that the other tools take them as they are.
+func (at location) scope() search.Scope {
+	label := at.path
+	if !climbs(label) {
+		label = path.Clean(label)
+	}
+	if label == at.base {
+		label = "."
+	} else if sftpfs.Contains(at.base, label) {
+		label = strings.TrimPrefix(label[len(at.base):], "/")
+	}
+	return search.Scope{Path: at.path, Label: label}
+}
+
+func runSearch[T any](ctx context.Context, at location, find func(context.Context) (search.Result[T], error)) (search.Result[T], error) {
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+	defer cancel()
+	result, err := find(ctx)
+	switch {
+	case err == nil || handlers.CodeOf(err) != "":
+	case errors.Is(err, search.ErrPattern):
+		err = &handlers.Error{Code: codeInvalidPattern, Err: err}
+	case errors.Is(err, errOverflow):
+		err = handlers.Errorf(codeSearchOverflow, "the search gave %w; narrow it and retry", err)
+	case errors.Is(err, context.DeadlineExceeded):
+		err = handlers.Errorf(codeSearchAborted, "the search took over %s; narrow its path and retry", searchTimeout)
+	case ctx.Err() != nil:
+		err = handlers.Errorf(codeSearchAborted, "the search was aborted")
+	default:
+		err = handlers.Errorf(codeSearchFailed, "cannot search \"%s\": %w", at.path, err)
+	}
+	return result, err
+}
+
+// store keeps a complete result and says where.
+func store(ctx context.Context, call *handlers.Call, fileName, what, whole string) string {
+	spill, err := call.SaveSpill(ctx, fileName, whole)
+	if err != nil {
+		return "The complete result could not be saved; narrow the search to see more."
+	}
+	return fmt.Sprintf("Full %s result stored at: %s. %s", what, spill.Locator, spill.RetrievalHint)
+}
+
+func searchRendering(said string, unreadable []string, meta map[string]any) handlers.Rendering {
+	if len(unreadable) > 0 {
+		said += fmt.Sprintf("\n\n(Not searched: %d that could not be read. The first: %s)", len(unreadable), unreadable[0])
+	}
+	return handlers.Rendering{Text: said, Meta: meta, Card: handlers.Card{"card": "search"}}
+}
+
+type globResult struct {
+	Root  string   `json:"root"`
+	Paths []string `json:"paths"`
+
+	stored     string
+	unreadable []string
+}
+
+func (f *feature) glob(ctx context.Context, call *handlers.Call, args globArgs) (globResult, error) {
+	at, err := f.locate(call, args.inWorkspace, args.Path)
+	if err = errors.Join(requireText("pattern", args.Pattern), err); err != nil {
+		return globResult{}, err
+	}
+	found, err := runSearch(ctx, at, func(ctx context.Context) (search.Result[string], error) {
+		return search.Files(ctx, at.run, at.scope(), args.Pattern)
+	})
+	result := globResult{Root: at.scope().Label, Paths: found.Found, unreadable: found.Unreadable}
+	for _, name := range result.shown() {
+		f.stateOf(at.workspace).NoteRegular(absolute(at.base, name), true)
+	}
+	if len(result.Paths) > maxShownPaths {
+		result.stored = store(ctx, call, "glob-results.txt", "sorted", onePerLine(result.Paths))
+	}
+	return result, err
+}
+
+func (r globResult) shown() []string { return r.Paths[:min(len(r.Paths), maxShownPaths)] }
+
+func (r globResult) Render() handlers.Rendering {
+	said := onePerLine(r.shown())
+	if r.stored != "" {
+		said += fmt.Sprintf("\n\n(Showing %d of %d paths. %s)", maxShownPaths, len(r.Paths), r.stored)
+	} else if said == "" {
+		said = "No files found"
+	}
+	return searchRendering(said, r.unreadable, map[string]any{"shape": "paths", "paths": r.shown(), "truncated": r.stored != "", "total": len(r.Paths)})
+}
+
+func onePerLine(names []string) string {
+	lines := make([]string, len(names))
+	for i, name := range names {
+		lines[i] = oneLine(name)
+	}
+	return strings.Join(lines, "\n")
+}
+
+type grepResult struct {
+	Matches []search.Match `json:"matches"`
+
+	stored     string
+	unreadable []string
+}
+
+func (f *feature) grep(ctx context.Context, call *handlers.Call, args grepArgs) (grepResult, error) {
+	at, err := f.locate(call, args.inWorkspace, args.Path)
+	if err = errors.Join(args.check(), err); err != nil {
+		return grepResult{}, err
+	}
+	found, err := runSearch(ctx, at, func(ctx context.Context) (search.Result[search.Match], error) {
+		return search.Lines(ctx, at.run, at.scope(), args.Pattern, args.Include)
+	})
+	result := grepResult{Matches: found.Found, unreadable: found.Unreadable}
+	for _, match := range result.shown() {
+		f.stateOf(at.workspace).NoteRegular(absolute(at.base, match.Path), true)
+	}
+	if total := len(result.Matches); total > maxShownMatches {
+		result.stored = store(ctx, call, "grep-results.txt", "grep", fmt.Sprintf("Found %d matches", total)+formatMatches(result.Matches))
+	}
+	return result, err
+}
+
+func (a grepArgs) check() error {
+	outsideBraces, _, _ := strings.Cut(a.Include, "{")
+	switch {
+	case a.Pattern == "":
+		return handlers.Errorf(handlers.CodeInvalidArgs, "pattern must be a non-empty string")
+	case strings.HasPrefix(a.Include, "!"), strings.Contains(outsideBraces+a.Include[strings.LastIndex(a.Include, "}")+1:], ","):
+		return handlers.Errorf(handlers.CodeInvalidArgs, "include must be one positive glob; write alternatives as {a,b}")
+	case a.Include != "":
+		return requireText("include", a.Include)
+	}
+	return nil
+}
+
+func (r grepResult) shown() []search.Match { return r.Matches[:min(len(r.Matches), maxShownMatches)] }
+
+func (r grepResult) Render() handlers.Rendering {
+	var said string
+	switch total, body := len(r.Matches), formatMatches(r.shown()); {
+	case total == 0:
+		said = "No matches found"
+	case total == 1:
+		said = "Found 1 match" + body
+	case total <= maxShownMatches:
+		said = fmt.Sprintf("Found %d matches%s", total, body)
+	default:
+		said = fmt.Sprintf("Found %d of %d matches%s\n\n(%s)", maxShownMatches, total, body, r.stored)
+	}
+	files, count := cardFiles(r.shown())
+	return searchRendering(said, r.unreadable, map[string]any{"shape": "matches", "files": files, "truncated": count < len(r.Matches), "total": len(r.Matches)})
+}
+
+// formatMatches starts each file with a blank line.
+func formatMatches(matches []search.Match) string {
+	var out strings.Builder
+	for i, match := range matches {
+		if i == 0 || match.Path != matches[i-1].Path {
+			out.WriteString("\n\n" + oneLine(match.Path))
+		}
+		fmt.Fprintf(&out, "\nLine %d: %s", match.LineNumber, preview(match.Line))
+	}
+	return out.String()
+}
+
+func preview(line string) string {
+	if len(line) <= maxMatchBytes {
+		return line
+	}
+	return strings.ToValidUTF8(line[:maxMatchBytes], "") + " (line truncated)"
+}
+
+type cardFile struct {
+	Path    string           `json:"path"`
+	Matches []map[string]any `json:"matches"`
+}
+
+func cardFiles(matches []search.Match) (files []cardFile, count int) {
+	for size := 0; count < len(matches) && size < maxCardBytes; count++ {
+		match, line := matches[count], preview(matches[count].Line)
+		if count == 0 || match.Path != matches[count-1].Path {
+			files = append(files, cardFile{Path: match.Path})
+		}
+		last := &files[len(files)-1]
+		last.Matches = append(last.Matches, map[string]any{"lineNumber": match.LineNumber, "line": line})
+		size += len(line)
+	}
+	return files, count
+}

@@ -1,0 +1,148 @@
+package files
+
+import (
+	"context"
+	"unicode/utf8"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/remote/files/sftpfs"
+	"dsh-shell-sidecar/handlers/remote/files/text"
+)
+
+const pageBytes = 2 << 20
+
+// decode checks a piece of a text that starts at offset.
+func decode(piece []byte, offset int64) (string, error) {
+	decoded := string(piece)
+	if offset == 0 {
+		if err := text.CheckStart(piece); err != nil {
+			return "", err
+		}
+		decoded = text.WithoutBOM(decoded)
+	}
+	if !utf8.ValidString(decoded) {
+		return "", text.ErrEncoding
+	}
+	return decoded, nil
+}
+
+func (f *feature) readText(ctx context.Context, _ *handlers.Call, at location, _ request) (any, error) {
+	return inspect(ctx, f, at, "read", func(r sftpfs.Remote) (string, error) {
+		content, err := r.ReadAll(ctx, at.path, sftpfs.MaxBytes)
+		if err != nil {
+			return "", err
+		}
+		return decode(content, 0)
+	})
+}
+
+// streamCursor carries the file's size and time, so that pages of two versions are never joined.
+type streamCursor struct {
+	Offset   int64 `json:"offset"`
+	Size     int64 `json:"size"`
+	Modified int64 `json:"modified"`
+}
+
+func (f *feature) streamText(ctx context.Context, _ *handlers.Call, at location, args request) (any, error) {
+	from := args.Cursor
+	return inspect(ctx, f, at, "read", func(r sftpfs.Remote) (page handlers.Page, err error) {
+		piece, info, err := r.ReadRange(ctx, at.path, from.Offset, pageBytes)
+		if err != nil {
+			return page, err
+		}
+		next := streamCursor{from.Offset, info.Size(), info.ModTime().Unix()}
+		if from.Offset > 0 && next != from {
+			return page, sftpfs.ErrChanging
+		}
+		if from.Offset+int64(len(piece)) < info.Size() {
+			piece = beforeLastRune(piece)
+			next.Offset += int64(len(piece))
+			page.Cursor = next
+		}
+		decoded, err := decode(piece, from.Offset)
+		page.Items = []any{decoded}
+		return page, err
+	})
+}
+
+// beforeLastRune cuts a full page where no character is split.
+func beforeLastRune(piece []byte) []byte {
+	end := len(piece) - 1
+	for end > len(piece)-utf8.UTFMax && !utf8.RuneStart(piece[end]) {
+		end--
+	}
+	return piece[:end]
+}
+
+func (f *feature) readBytes(ctx context.Context, _ *handlers.Call, at location, args request) (any, error) {
+	limit := int64(sftpfs.MaxBytes)
+	if args.MaxBytes != nil {
+		limit = min(limit, *args.MaxBytes)
+	}
+	return inspect(ctx, f, at, "read", func(r sftpfs.Remote) (handlers.Bytes, error) { return r.ReadAll(ctx, at.path, limit) })
+}
+
+func (f *feature) readByteRange(ctx context.Context, _ *handlers.Call, at location, args request) (any, error) {
+	if args.Range.Offset < 0 || args.Range.Length < 0 {
+		return nil, handlers.Errorf(handlers.CodeInvalidArgs, "a range's offset and length must not be negative")
+	}
+	return inspect(ctx, f, at, "read", func(r sftpfs.Remote) (handlers.Bytes, error) {
+		piece, _, err := r.ReadRange(ctx, at.path, args.Range.Offset, args.Range.Length)
+		return piece, err
+	})
+}
+
+// changeRequest holds the arguments of writeText and editText.
+type changeRequest struct {
+	Content *string
+	Edit    struct {
+		OldString, NewString string
+		ReplaceAll           bool
+	}
+	Expected *struct {
+		Kind    string
+		Version sftpfs.Version
+	}
+	// SandboxPolicy is the one that the calling plugin resolved. Without it the host's default applies.
+	SandboxPolicy *handlers.Policy
+}
+
+func (f *feature) modifyFor(ctx context.Context, call *handlers.Call, at location, args changeRequest, m modification) (sftpfs.Outcome, error) {
+	var guard sftpfs.Guard
+	switch expected := args.Expected; {
+	case expected == nil:
+	case expected.Kind == "createIfAbsent":
+		guard.Expect = func(string) sftpfs.Version { return "" }
+	case expected.Version != "":
+		guard.Expect = func(string) sftpfs.Version { return expected.Version }
+	default:
+		return sftpfs.Outcome{}, handlers.Errorf(handlers.CodeInvalidArgs, "expected must be createIfAbsent, or have a version")
+	}
+	if args.SandboxPolicy != nil {
+		call.Policy = *args.SandboxPolicy
+	}
+	return f.modify(ctx, call, handlers.Escalation{}, at, m, guard)
+}
+
+func (f *feature) writeText(ctx context.Context, call *handlers.Call, at location, args request) (any, error) {
+	if args.Content == nil {
+		return nil, handlers.Errorf(handlers.CodeInvalidArgs, "content must be a string")
+	}
+	outcome, err := f.modifyFor(ctx, call, at, args.changeRequest, writing(*args.Content))
+	return struct {
+		Version sftpfs.Version `json:"version"`
+		written
+	}{outcome.Version, writtenFrom(outcome, *args.Content)}, err
+}
+
+func (f *feature) editText(ctx context.Context, call *handlers.Call, at location, args request) (any, error) {
+	m, err := editing(text.Edit{Old: args.Edit.OldString, New: args.Edit.NewString, All: args.Edit.ReplaceAll})
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := f.modifyFor(ctx, call, at, args.changeRequest, m)
+	return struct {
+		Version sftpfs.Version `json:"version"`
+		edited
+	}{outcome.Version, editedFrom(outcome)}, err
+}
