@@ -8,6 +8,7 @@ import (
 	"dsh-shell-sidecar/handlers/page"
 	"dsh-shell-sidecar/handlers/page/settings"
 	"dsh-shell-sidecar/handlers/remote"
+	"dsh-shell-sidecar/handlers/remote/files"
 	"dsh-shell-sidecar/handlers/shell"
 	"dsh-shell-sidecar/handlers/wsl"
 )
@@ -20,7 +21,7 @@ func Rows(env *handlers.Env) []handlers.Row {
 	return slices.Concat(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
 		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved})},
-		[]handlers.Row{workspaces.Row()},
+		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
 		[]handlers.Row{wsl.Row(env)},
 	)
 }

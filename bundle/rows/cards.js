@@ -20,7 +20,10 @@ const REQUIRED = new Set(['title', 'path', 'oldText', 'newText'])
 /** @param {{ isError: boolean, content: Json[], meta?: Json }} result */
 export function resultCard({ isError, content, meta }) {
   const card = isError ? undefined : meta?.card
-  if (card?.card !== 'terminal' || card.output !== undefined) return card
+  if (!card) return undefined
+  // File and search cards take their members from the meta, so that the session log holds them once.
+  if (card.card !== 'terminal') return Object.keys(card).length > 1 ? card : { ...meta, ...card }
+  if (card.output !== undefined) return card
   const text = content.map((block) => block.text ?? '').join('')
   // The card shows the exit status by itself.
   return { ...card, output: text.replace(/(^|\n)\[(exit code|killed by signal): [^\]\n]+\]$/, '') }

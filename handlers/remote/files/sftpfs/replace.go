@@ -32,7 +32,10 @@ func (r Remote) replace(ctx context.Context, target *source, c change) (Outcome,
 	hash, err := job.stage(ctx)
 	if err != nil {
 		r.discard(job.staged)
-		return Outcome{}, explainUnstaged(err)
+		if errors.Is(err, ErrChanging) || errors.Is(err, ErrStale) {
+			return Outcome{}, ErrStale
+		}
+		return Outcome{}, fmt.Errorf("%w; the file is unchanged", err)
 	}
 	// From here on, stopping would do more harm than finishing.
 	info, err := job.commit(context.WithoutCancel(ctx))
@@ -41,16 +44,6 @@ func (r Remote) replace(ctx context.Context, target *source, c change) (Outcome,
 	}
 	job.Seen = Seen{target.Real, versionOf(info, hash)}
 	return job.Outcome, nil
-}
-
-func explainUnstaged(err error) error {
-	switch {
-	case errors.Is(err, ErrChanging):
-		return ErrStale
-	case errors.Is(err, sftp.ErrSSHFxConnectionLost), errors.Is(err, context.Canceled):
-		return fmt.Errorf("%w; the file is unchanged", err)
-	}
-	return err
 }
 
 // stage leaves the target as it is. It returns the hash of the new content.
