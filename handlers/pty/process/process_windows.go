@@ -1,9 +1,189 @@
 package process
 
-// Start runs spec's program on a new pseudo-console.
-func Start(spec Spec) (Process, error) {
-	return nil, &StartError{Program: spec.Argv[0], Reason: "terminals are not supported on Windows"}
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"dsh-shell-sidecar/handlers/pty/screen"
+)
+
+const (
+	writeChunk = 4 << 10
+	readChunk  = 64 << 10
+	// openingBytes of output are kept, to explain a failed start.
+	openingBytes = 8 << 10
+	startTimeout = time.Minute
+	ctrlC        = 0x03
+)
+
+type windowsProcess struct {
+	pid     int
+	console *console
+	job     *job
+	opening []byte // belongs to pump until done is closed
+
+	endedBy atomic.Pointer[Signal]
+	exit    Exit
+	done    chan struct{}
+	closing sync.Once
 }
 
-// Keep is not used on Windows, where a job object ends the tree.
-func Keep([]string) int { return 2 }
+// Start runs spec's program on a new pseudo-console, in a job object that ends
+// the whole tree when the sidecar lets go of it, also by dying:
+//
+//	sidecar ── launcher ── program             unconfined
+//	sidecar ── sandbox ── launcher ── program  confined
+//
+// The console has no window, and converts from its code page to UTF-8. Output
+// may be called before Start returns.
+func Start(spec Spec) (Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find the sidecar's own binary: %w", err)
+	}
+	argv, err := launcherArgv(self, spec)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Confine != nil {
+		if argv, err = spec.Confine(argv); err != nil {
+			return nil, err
+		}
+	}
+	p := &windowsProcess{done: make(chan struct{})}
+	if err := p.start(argv, spec); err != nil {
+		return nil, &StartError{Program: spec.Argv[0], Reason: err.Error()}
+	}
+	if p.pid = p.job.awaitChildOf(self, startTimeout); p.pid == 0 {
+		p.Close()
+		return nil, &StartError{Program: spec.Argv[0], Reason: p.explainFailure()}
+	}
+	return p, nil
+}
+
+func (p *windowsProcess) start(argv []string, spec Spec) (err error) {
+	if p.job, err = newJob(); err != nil {
+		return fmt.Errorf("create a job object: %w", err)
+	}
+	if p.console, err = openConsole(spec.Cols, spec.Rows); err != nil {
+		p.job.close()
+		return fmt.Errorf("open a pseudo-console: %w", err)
+	}
+	drained := make(chan struct{})
+	go p.pump(spec.Output, drained)
+	root, err := p.console.spawn(argv, launcherEnv(spec.Env), p.job)
+	if err != nil {
+		p.job.close()
+		p.console.close()
+		<-drained
+		return err
+	}
+	go p.watch(root, drained)
+	return nil
+}
+
+func (p *windowsProcess) pump(output func([]byte), drained chan<- struct{}) {
+	defer close(drained)
+	defer p.console.output.Close()
+	buffer := make([]byte, readChunk)
+	for {
+		n, err := p.console.output.Read(buffer)
+		if err != nil {
+			return
+		}
+		p.opening = append(p.opening, buffer[:min(n, openingBytes-len(p.opening))]...)
+		output(buffer[:n])
+	}
+}
+
+// watch closes the console when the program has exited, because only then does
+// the console write its last frame and end its output.
+func (p *windowsProcess) watch(root windows.Handle, drained <-chan struct{}) {
+	var code uint32
+	_, _ = windows.WaitForSingleObject(root, windows.INFINITE)
+	_ = windows.GetExitCodeProcess(root, &code)
+	_ = windows.CloseHandle(root)
+	if signal := p.endedBy.Load(); signal != nil && code == terminatedCode {
+		p.exit.Signal = string(*signal)
+	} else {
+		p.exit.Code = int(code)
+	}
+	p.console.close()
+	<-drained
+	close(p.done)
+}
+
+// explainFailure returns what the sandbox or the launcher printed.
+func (p *windowsProcess) explainFailure() string {
+	var printed []string
+	display := screen.New(screen.MaxCols, screen.MaxRows, screen.Events{
+		Line: func(text []byte, _ bool) { printed = append(printed, strings.Fields(string(text))...) },
+	})
+	_, _ = display.Write(p.opening)
+	if display.FlushAll(); len(printed) == 0 {
+		return fmt.Sprintf("its sandbox or launcher ended with the code %#x", p.exit.Code)
+	}
+	return strings.Join(printed, " ")
+}
+
+func (p *windowsProcess) Pid() int { return p.pid }
+
+// Write leaves at most one chunk behind when ctx ends: a blocked write to an
+// anonymous pipe ends only when the console reads or closes.
+func (p *windowsProcess) Write(ctx context.Context, input []byte) error {
+	for chunk := range slices.Chunk(input, writeChunk) {
+		written := make(chan error, 1)
+		go func(chunk []byte) {
+			_, err := p.console.input.Write(chunk)
+			written <- err
+		}(slices.Clone(chunk))
+		select {
+		case err := <-written:
+			if err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (p *windowsProcess) Resize(cols, rows int) error { return p.console.resize(cols, rows) }
+
+// Observe knows nothing: a console shows its modes and readers only to the processes attached to it.
+func (p *windowsProcess) Observe() Observation { return Observation{} }
+
+func (p *windowsProcess) Signal(signal Signal) (Delivery, error) {
+	switch signal {
+	case Interrupt:
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		return AsSignal, p.Write(ctx, []byte{ctrlC})
+	case Terminate, Kill:
+		p.endedBy.CompareAndSwap(nil, &signal)
+		return AsTermination, p.job.terminate()
+	default:
+		return "", ErrUnsupportedSignal
+	}
+}
+
+func (p *windowsProcess) Done() <-chan struct{} { return p.done }
+
+func (p *windowsProcess) Exit() Exit { return p.exit }
+
+func (p *windowsProcess) Close() {
+	p.closing.Do(func() {
+		p.endedBy.CompareAndSwap(nil, new(Kill))
+		p.job.close()
+	})
+	<-p.done
+}
