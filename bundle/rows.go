@@ -10,6 +10,7 @@ import (
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/remote/files"
 	"dsh-shell-sidecar/handlers/shell"
+	"dsh-shell-sidecar/handlers/terminal"
 	"dsh-shell-sidecar/handlers/wsl"
 )
 
@@ -17,11 +18,13 @@ import (
 func Rows(env *handlers.Env) []handlers.Row {
 	workspaces := remote.New(env)
 	saved := settings.New(env)
+	presets := terminal.NewPresets(env)
 	squeezing, book := countedSqueeze(env)
 	return slices.Concat(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
 		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved})},
 		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
+		[]handlers.Row{presets.Row()},
 		[]handlers.Row{wsl.Row(env)},
 	)
 }

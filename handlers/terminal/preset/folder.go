@@ -1,0 +1,207 @@
+package preset
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const (
+	extension = ".json"
+	maxFiles  = 1000
+)
+
+// ErrConflict means that a file is not at the revision that the editor saw.
+var ErrConflict = errors.New("the preset was changed by someone else: reload it and try again")
+
+// InvalidError says why a draft was not saved.
+type InvalidError struct{ Reasons []string }
+
+func (e *InvalidError) Error() string { return strings.Join(e.Reasons, "; ") }
+
+// Folder is where the custom presets and their ledger are kept. Callers
+// serialise its writes.
+type Folder struct {
+	Dir string
+	// Open creates Dir and opens it for writing. Every write goes through the
+	// root it returns, so a link among the files cannot lead one elsewhere.
+	Open func() (*os.Root, error)
+}
+
+type file struct {
+	path    string
+	content []byte
+	err     error
+}
+
+func (f file) id() string {
+	name := filepath.Base(f.path)
+	return name[:len(name)-len(extension)]
+}
+
+func (f file) revision() string {
+	if errors.Is(f.err, fs.ErrNotExist) {
+		return ""
+	}
+	sum := sha256.Sum256(f.content)
+	return hex.EncodeToString(sum[:8])
+}
+
+// openRegular opens a file for reading without waiting on a pipe or a device.
+func openRegular(path string) (*os.File, error) {
+	opened, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := opened.Stat(); err != nil || !info.Mode().IsRegular() {
+		_ = opened.Close()
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return opened, nil
+}
+
+func readFile(path string) file {
+	opened, err := openRegular(path)
+	if err != nil {
+		return file{path: path, err: err}
+	}
+	defer opened.Close()
+	content, err := io.ReadAll(io.LimitReader(opened, maxFileBytes+1))
+	return file{path, content, err}
+}
+
+// paths lists the preset files in name order.
+func (f Folder) paths() (paths []string, err error) {
+	entries, err := os.ReadDir(f.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read the custom presets: %w", err)
+	}
+	for _, entry := range entries {
+		// Editors and macOS leave hidden companions, such as "._x.json".
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), extension) && name[0] != '.' {
+			paths = append(paths, filepath.Join(f.Dir, name))
+		}
+	}
+	if len(paths) > maxFiles {
+		return nil, fmt.Errorf("%s holds more than %d presets", f.Dir, maxFiles)
+	}
+	return paths, nil
+}
+
+// pathOf returns the file that has, or would have, the preset id.
+func (f Folder) pathOf(id string, paths []string) string {
+	if i := slices.IndexFunc(paths, func(path string) bool { return file{path: path}.id() == id }); i >= 0 {
+		return paths[i]
+	}
+	return filepath.Join(f.Dir, id+extension)
+}
+
+func load(paths []string) Catalog {
+	catalog := Builtins()
+	for _, path := range paths {
+		catalog = append(catalog, catalog.judge(readFile(path)))
+	}
+	return catalog
+}
+
+// Load reads every preset. A bad file disables that preset alone. If the folder
+// cannot be listed, the built-in presets come with the error.
+func (f Folder) Load() (Catalog, error) {
+	paths, err := f.paths()
+	return load(paths), err
+}
+
+// Preview judges a draft, given as the JSON of its file, as if it were saved.
+func (f Folder) Preview(draft []byte) (Preset, error) {
+	paths, err := f.paths()
+	if err != nil {
+		return Preset{}, err
+	}
+	definition, _ := parse(draft)
+	path := f.pathOf("unnamed", nil) // an invalid id must not become part of a path
+	if validID(definition.ID) {
+		path = f.pathOf(definition.ID, paths)
+	}
+	earlier := slices.DeleteFunc(paths, func(other string) bool { return other >= path })
+	return load(earlier).judge(file{path: path, content: draft}), nil
+}
+
+// Save writes a valid draft over the given revision, which is "" for a new preset.
+func (f Folder) Save(draft []byte, revision string) (Preset, error) {
+	p, err := f.Preview(draft)
+	if err != nil {
+		return Preset{}, err
+	}
+	if !p.Usable() {
+		return Preset{}, &InvalidError{p.Reasons}
+	}
+	var content strings.Builder
+	encoder := json.NewEncoder(&content)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(p.Definition); err != nil {
+		return Preset{}, err
+	}
+	saved := file{path: p.File, content: []byte(content.String())}
+	if len(saved.content) > maxFileBytes {
+		return Preset{}, &InvalidError{[]string{tooLarge}}
+	}
+	current := readFile(p.File).revision()
+	if current != revision {
+		return Preset{}, ErrConflict
+	}
+	if p.Revision = saved.revision(); p.Revision == current {
+		return p, nil
+	}
+	if err := f.replace(saved); err != nil || revision == "" {
+		return p, err
+	}
+	return p, f.appendEntries(entry{Kind: changed, ID: p.ID, Origin: configPage})
+}
+
+func (f Folder) replace(saved file) error {
+	root, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	staged := "." + rand.Text()
+	if err = root.WriteFile(staged, saved.content, 0o600); err == nil {
+		err = root.Rename(staged, filepath.Base(saved.path))
+	}
+	if err != nil {
+		_ = root.Remove(staged)
+	}
+	return err
+}
+
+// Delete removes a preset's file, if it is still at the given revision.
+func (f Folder) Delete(id, revision string) error {
+	paths, err := f.paths()
+	if err != nil {
+		return err
+	}
+	path := f.pathOf(id, paths)
+	if !slices.Contains(paths, path) || readFile(path).revision() != revision {
+		return ErrConflict
+	}
+	root, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.Remove(filepath.Base(path)); err != nil {
+		return err
+	}
+	return f.appendEntries(entry{Kind: removed, ID: id, Origin: configPage})
+}
