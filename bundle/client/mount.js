@@ -11,10 +11,10 @@ const TAB_OF_ROW = { 'sidecar-savings': 'savings', 'sidecar-squeeze': 'settings'
 
 /**
  * @param {HostContext} ctx
- * @param {(name: string) => any} require
+ * @param {(name: string) => any} hostModule
  */
-export function mount(ctx, require) {
-  const react = require('react')
+export function mount(ctx, hostModule) {
+  const react = hostModule('react')
   ctx.inject(['slots', 'locale', 'connection'], (/** @type {HostContext} */ scope) => guarded(() => {
     if (typeof scope.connection.rpc?.call !== 'function') throw new Error('the host has no channel for plugins')
     borrow(scope, react)

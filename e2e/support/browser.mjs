@@ -1,6 +1,7 @@
 // The host's web UI in Chromium.
 
 import { chromium } from 'playwright-core'
+import { printedCode } from './page.mjs'
 import { findProgram } from './system.mjs'
 
 const OFFLINE = ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync']
@@ -38,8 +39,6 @@ export async function openCard(page) {
   await card.getByRole('button', { expanded: false }).click()
   return card
 }
-
-export const printedCode = async (host) => (await host.waitForLog(/unlock code for the web page: (\S+)/))[1]
 
 /** Answers the unlock form of the tab that is open. */
 export async function unlockCard(card, host) {
