@@ -41,6 +41,8 @@ class Sidecar {
   #lastFailure = ''
   /** How often a sidecar has been started. What an adapter remembers of one does not hold for the next. */
   generation = 0
+  /** @type {Set<() => void>} each gets a last chance to `notify` */
+  beforeStop = new Set()
 
   /** @param {NodeJS.ProcessEnv} env */
   start(env) {
@@ -51,6 +53,7 @@ class Sidecar {
   }
 
   async stop() {
+    for (const lastWord of this.beforeStop) lastWord()
     const connection = this.#connection
     this.#lifetime?.abort()
     this.#lifetime = this.#connection = this.#starting = undefined

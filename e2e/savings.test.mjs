@@ -54,6 +54,13 @@ test('savings', async (t) => {
     assert.deepEqual([programs[0].name, allTime.squeezed, allTime.rewritten, allTime.revisits], ['seq', 2, 1, 1])
     assert.doesNotMatch(readFileSync(file, 'utf8'), /hunter2/)
   })
+
+  await t.test('the last result before the host exits is counted', async () => {
+    await host.bash('uname')
+    await host.agent.finish()
+    await host.exited
+    assert.equal(entries().at(-1).program, 'uname')
+  })
 })
 
 test('a ledger that cannot be written changes no result', async (t) => {

@@ -7,6 +7,11 @@ import { mountRow } from './declared.js'
 import { runOf } from './runs.js'
 
 const ROW = 'sidecar-savings'
+/** Results go in batches, because waking the sidecar for each would slow a run of quick calls. */
+const BATCH_MS = 200
+
+/** @type {Json[]} */
+const batch = []
 
 export const name = ROW
 
@@ -16,6 +21,7 @@ export const name = ROW
  */
 export async function apply(ctx, config) {
   await mountRow(ctx, ROW, config)
+  sidecar.beforeStop.add(sendBatch)
   await attempt('savings are not counted', () => ctx.on('tools/result', (/** @type {HostExec} */ exec, /** @type {Json} */ result) => {
     void attempt('a result was not counted', () => exec.parent || count(exec, result))
   }))
@@ -32,12 +38,19 @@ const start = (text) => (typeof text === 'string' ? text.slice(0, manifest.rows[
 function count(exec, { content }) {
   const text = content.map((block) => block.text ?? '').join('')
   const { command, file_path, path } = exec.arguments ?? {}
-  sidecar.notify('savings.count', {
+  if (batch.length === 0) setTimeout(sendBatch, BATCH_MS).unref()
+  batch.push({
+    session: exec.agent?.id,
+    callId: exec.callId,
     tool: exec.name,
     command: /^(bash|pwsh|remote_exec|win_run|pty_open)$/.test(exec.name) ? start(command) : undefined,
     path: start(file_path ?? path),
     ranAs: start(runOf(exec).ranAs),
     sample: start(text),
     bytes: Buffer.byteLength(text),
-  }, { owner: exec.agent?.id, callId: exec.callId })
+  })
+}
+
+function sendBatch() {
+  void attempt('results were not counted', () => batch.length > 0 && sidecar.notify('savings.count', { results: batch.splice(0) }))
 }

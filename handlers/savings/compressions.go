@@ -26,12 +26,12 @@ func (b *Book) Compressed(call *handlers.Call, made Compression) {
 }
 
 // claim returns a call's compression, unless the host gave up on it and sent the result unchanged.
-func (b *Book) claim(call *handlers.Call, r result) *compression {
+func (b *Book) claim(r result) *compression {
 	if !strings.Contains(r.Sample, noticePrefix) {
 		return nil
 	}
 	for _, made := range slices.Backward(b.compressions) {
-		if made.source == "" && made.owner == call.Owner && made.callID == call.CallID {
+		if made.source == "" && made.owner == r.Session && made.callID == r.CallID {
 			return made
 		}
 	}

@@ -75,7 +75,9 @@ func (b *Book) Row() handlers.Row {
 
 // result is a tool result as the model got it.
 type result struct {
-	Tool string `json:"tool"`
+	Session string `json:"session"`
+	CallID  string `json:"callId"`
+	Tool    string `json:"tool"`
 	// Command and Path are those arguments of the call, if it has them.
 	Command string `json:"command"`
 	Path    string `json:"path"`
@@ -85,35 +87,47 @@ type result struct {
 	Bytes  int64  `json:"bytes"`
 }
 
-func (b *Book) count(_ context.Context, call *handlers.Call, r result) (any, error) {
+type batch struct {
+	Results []result `json:"results"`
+}
+
+func (b *Book) count(_ context.Context, _ *handlers.Call, args batch) (any, error) {
+	for _, r := range args.Results {
+		b.enter(r)
+	}
+	b.flush()
+	return nil, nil
+}
+
+func (b *Book) enter(r result) {
 	tokens := int64(b.squeezer.Estimate([]byte(r.Sample))) * r.Bytes / int64(max(1, len(r.Sample)))
 	entry := ledger.Entry{
-		Time: time.Now(), Session: call.Owner, Tool: r.Tool, Program: programOf(r.Command, r.Tool == "pwsh"),
+		Time: time.Now(), Session: r.Session, Tool: r.Tool, Program: programOf(r.Command, r.Tool == "pwsh"),
 		Before: tokens, After: tokens, Rewritten: r.RanAs != "",
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	entry.Revisits = b.revisited(r)
-	if made := b.claim(call, r); made != nil {
+	if made := b.claim(r); made != nil {
 		made.source = entry.Source()
 		entry.Processor, entry.Before, entry.After = made.Processor, int64(made.Before), int64(made.After)
 	}
 	if entry.Rewritten {
-		b.rewrites = appendWithin(maxRewrites, b.rewrites, Rewrite{call.Owner, r.Command, r.RanAs})
+		b.rewrites = appendWithin(maxRewrites, b.rewrites, Rewrite{r.Session, r.Command, r.RanAs})
 	}
 	b.unwritten = appendWithin(maxUnwritten, b.unwritten, entry)
-	b.flush()
-	return nil, nil
 }
 
 // flush gives up the mutex while it writes. Only one caller does, so a slow
 // disk or a held lock costs one goroutine, and the others' entries go in one batch.
 func (b *Book) flush() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	for !b.writing && len(b.unwritten) > 0 {
-		batch := b.unwritten
+		entries := b.unwritten
 		b.unwritten, b.writing = nil, true
 		b.mu.Unlock()
-		if err := ledger.In(b.env.Home).Append(batch...); err != nil {
+		if err := ledger.In(b.env.Home).Append(entries...); err != nil {
 			b.warnOnce.Do(func() { b.env.Log.Warn().Err(err).Msg("savings are not being recorded") })
 		}
 		b.mu.Lock()

@@ -30,7 +30,8 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) see(owner string, r result) {
-	_, err := f.count(f.Context(), &handlers.Call{Owner: owner, CallID: "call"}, r)
+	r.Session, r.CallID = owner, "call"
+	_, err := f.count(f.Context(), nil, batch{[]result{r}})
 	assert.NoError(f, err)
 }
 
