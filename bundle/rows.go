@@ -22,7 +22,7 @@ func Rows(env *handlers.Env) []handlers.Row {
 	squeezing, book := countedSqueeze(env)
 	return slices.Concat(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
-		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved})},
+		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets})},
 		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
 		[]handlers.Row{presets.Row()},
 		[]handlers.Row{wsl.Row(env)},

@@ -46,7 +46,7 @@ export function PresetEditor({ start, revision: firstRevision, presets, onClose 
   const save = () => saving.run(() => call('savePreset', { draft: toDefinition(texts), revision }).then(onClose))
   // The draft stays, and the other version is shown beside it before a save can replace that.
   const refresh = () => saving.run(async () => {
-    const now = (await call('presets')).find((/** @type {Preset} */ { id, source }) => source === 'custom' && id === texts.id)
+    const now = (await call('presets')).presets.find((/** @type {Preset} */ { id, source }) => source === 'custom' && id === texts.id)
     setTheirs(now)
     setRevision(now?.revision)
   })

@@ -14,7 +14,7 @@ export function Presets({ shown }) {
   React.useEffect(() => void (shown && data && reload()), [shown])
   if (!data) return pending(error)
   /** @type {Preset[]} */
-  const presets = data
+  const presets = data.presets
 
   if (editing) {
     const onClose = () => {
@@ -35,7 +35,7 @@ export function Presets({ shown }) {
 
   return h('div', { className: 'dss-stack' },
     row(hint(t('presets.intro')), button(t('presets.new'), { kind: 'primary', onClick: () => setEditing({ start: {} }) })),
-    problem(deleting.error?.code === 'PRESET_CONFLICT' ? t('presets.notDeleted') : (deleting.error ?? error)?.message),
+    problem(deleting.error?.code === 'PRESET_CONFLICT' ? t('presets.notDeleted') : ((deleting.error ?? error)?.message ?? data.problem)),
     h('ul', { className: 'dss-list' }, ['custom', 'builtin'].flatMap((source) => presets.filter((preset) => preset.source === source)).map((preset) =>
       h('li', { key: preset.file ?? preset.id, className: 'dss-box', 'aria-label': preset.id }, ...describe(preset, actionsOn(preset))))))
 }

@@ -5,6 +5,8 @@ import { badge, button, Confirmed, empty, form, hint, input, pending, problem, r
 import { h, React, t } from './host.js'
 
 const REFRESH_MS = 1000
+/** Far below the size at which a message travels to the sidecar as a file. */
+const MAX_SECRET_CHARS = 16_000
 
 export function Terminals() {
   const { data, error, reload } = useData('terminals', REFRESH_MS)
@@ -44,7 +46,7 @@ function SecretForm({ busy, onSend }) {
   }
   return form({ className: 'dss-secret' }, send,
     row(
-      input('input', { ref: field, type: 'password', 'aria-label': t('terminals.secret'), placeholder: t('terminals.secret'), onChange: () => {} }),
+      input('input', { ref: field, type: 'password', maxLength: MAX_SECRET_CHARS, 'aria-label': t('terminals.secret'), placeholder: t('terminals.secret'), onChange: () => {} }),
       button(t('terminals.send'), { kind: 'primary', type: 'submit', disabled: busy })),
     hint(t('terminals.secret.hint')))
 }

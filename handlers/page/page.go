@@ -5,10 +5,12 @@ package page
 
 import (
 	"context"
+	"slices"
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/page/settings"
 	"dsh-shell-sidecar/handlers/savings"
+	"dsh-shell-sidecar/handlers/terminal"
 )
 
 const rowID = "sidecar-page"
@@ -22,6 +24,7 @@ type Config struct {
 type Features struct {
 	Savings  *savings.Book
 	Settings *settings.Store
+	Presets  *terminal.Presets
 }
 
 type page struct {
@@ -38,12 +41,12 @@ func Row(env *handlers.Env, features Features) handlers.Row {
 		Config:  handlers.NewConfig[Config](rowID),
 		// These change nothing, and show only what any agent can read from the DSH home.
 		Facts: map[string]any{"openMethods": []string{"page.savings", "page.settings"}},
-		Methods: []handlers.Method{
+		Methods: slices.Concat([]handlers.Method{
 			method("savings", p.savings),
 			method("rewrites", func(none) ([]savings.Rewrite, error) { return p.Savings.Rewrites(), nil }),
 			method("settings", func(none) (settings.Form, error) { return p.Settings.Form(), nil }),
 			method("saveSettings", func(a settingsEdit) (settings.Form, error) { return p.Settings.Save(a.Revision, a.Changes) }),
-		},
+		}, presetMethods(p.Presets)),
 	}
 }
 
