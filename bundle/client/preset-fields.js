@@ -5,7 +5,7 @@ import { t } from './host.js'
 /** @typedef {{ show: (value: Json) => string, read: (text: string) => Json, multiline?: boolean }} Notation */
 
 /** An item that a line cannot hold as it is goes in JSON quotes. @param {string} item */
-const toLine = (item) => (/^$|^"|^\[\]$|[\r\n]/.test(item) ? JSON.stringify(item) : item)
+const toLine = (item) => (['', '[]'].includes(item.trim()) || /^"|[\r\n]/.test(item) ? JSON.stringify(item) : item)
 
 /** @param {string} line @returns {string} */
 function fromLine(line) {
