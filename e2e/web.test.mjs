@@ -14,7 +14,9 @@ import { installRtk } from './support/rtk.mjs'
 import { needs, waitFor, writeFiles } from './support/system.mjs'
 
 const NOISY = 'seq -f "compiling module %g of the project" 3000'
-const MARKUP = '<img src=x onerror=document.title=42>'
+// rtk declines a command with a `>` in it.
+const OPEN_TAG = '<img src=x onerror=document.title=42 '
+const MARKUP = `${OPEN_TAG}>`
 const LOGIN = `#!/bin/bash
 echo '${MARKUP}'
 read -rsp 'Password: ' typed
@@ -45,7 +47,7 @@ test('the web page', needs('chromium', 'bash'), async (t) => {
   const page = await openWebUi(browser, host)
   await dismissWelcome(page)
   assert.match(await host.bash(NOISY), /^\[dsh-tool-squeeze\]/)
-  await host.bash(`ls -d '${MARKUP}'`)
+  await host.bash(`ls -d '${OPEN_TAG}'`)
   const { allTime } = await waitFor('both results to be counted', async () => {
     const { result } = await callPage(host, 'savings')
     return result.allTime.results === 2 && result
@@ -78,7 +80,7 @@ test('the web page', needs('chromium', 'bash'), async (t) => {
     await sees('That is not the code')
     await unlockCard(card, host)
     await open('Savings')
-    await sees(`rtk ls -d '${MARKUP}'`)
+    await sees(`rtk ls -d '${OPEN_TAG}'`)
   })
 
   await t.test('a saved setting takes effect at once, until it is reset', async () => {

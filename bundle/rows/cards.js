@@ -17,10 +17,15 @@ export function fillCard(template, args) {
 
 const REQUIRED = new Set(['title', 'path', 'oldText', 'newText'])
 
-/** @param {{ isError: boolean, content: Json[], meta?: Json }} result */
-export function resultCard({ isError, content, meta }) {
-  const card = isError ? undefined : meta?.card
-  if (!card) return undefined
+/**
+ * @param {{ isError: boolean, content: Json[], meta?: Json }} result
+ * @param {Json} [pendingCard]
+ */
+export function resultCard({ isError, content, meta }, pendingCard) {
+  if (isError) return undefined
+  const card = meta?.card
+  // The host drops the pending card of a finished call, but a new file's diff is only there.
+  if (!card) return pendingCard?.card === 'diff' ? pendingCard : undefined
   // File and search cards take their members from the meta, so that the session log holds them once.
   if (card.card !== 'terminal') return Object.keys(card).length > 1 ? card : { ...meta, ...card }
   if (card.output !== undefined) return card

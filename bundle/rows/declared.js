@@ -58,7 +58,7 @@ function toolDefinition(ctx, { name, description, parameters, output, onlyIf = {
     },
     isConcurrencySafe: () => readOnly === true,
     presentCall: (/** @type {Json} */ args) => card && fillCard(card, args),
-    presentResult: (/** @type {Json} */ _, /** @type {Json} */ result) => resultCard(result),
+    presentResult: (/** @type {Json} */ args, /** @type {Json} */ result) => resultCard(result, card && fillCard(card, args)),
     async execute(/** @type {Json} */ args, /** @type {HostExec} */ exec) {
       watchOwner(exec.agent)
       const options = onBehalfOf(ctx, { exec })
