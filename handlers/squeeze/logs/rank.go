@@ -12,6 +12,7 @@ type ranker struct {
 // scoreLog scores the lines of one window, and returns how often each kind of problem occurs in it.
 func (j *job) scoreLog(lines []line, s *scanner) []causeCount {
 	rare := s.markRoutine(lines)
+	flagTraceHeads(lines)
 	s.scoreSignals(j, lines)
 	s.scoreRare(j, lines, rare)
 	s.discountPassed(lines)
@@ -66,6 +67,17 @@ func (r *ranker) markRoutine(lines []line) (rare int) {
 		}
 	}
 	return rare
+}
+
+// flagTraceHeads flags the line above a stack trace, which reports a problem whatever its words.
+func flagTraceHeads(lines []line) {
+	for i := 1; i+1 < len(lines); i++ {
+		l, next := &lines[i], &lines[i+1]
+		if next.Is(lex.Frame) && !l.Is(lex.Frame|lex.Blank|lex.Rule) && l.Indent <= next.Indent && !lines[i-1].Is(lex.Frame) &&
+			(l.Signal == lex.None || l.Signal == lex.Trouble) && !l.has(continued) {
+			l.Signal = lex.Flagged
+		}
+	}
 }
 
 func (j *job) signalScore(l *line) float32 {

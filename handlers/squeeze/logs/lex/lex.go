@@ -222,7 +222,9 @@ func (r *reader) compound(start, end int, classes uint8) {
 		}
 	case r.isLocation(start, end):
 		r.found.location = true
-		r.found.located = r.found.located || r.terms == 0 || r.terms == 1 && start == 2
+		if r.terms == 0 || r.terms == 1 && start == len("C:") {
+			r.found.located, r.found.locationEnd = true, end
+		}
 	case classes&slash == 0:
 		cause = hashLetters(text)
 		if classes&upper != 0 && r.namesException(start, end) {

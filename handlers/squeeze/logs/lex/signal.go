@@ -2,13 +2,13 @@ package lex
 
 import (
 	"bytes"
-	"slices"
 )
 
 // findings are the clues that conclude weighs once the whole line is read.
 type findings struct {
 	passFirst, passLast bool
 	located, location   bool // file:line at the start, or anywhere
+	locationEnd         int  // of the file name at the start
 	warned              bool // labelled as a warning before any failure word
 	script              bool // has letters outside ASCII
 }
@@ -131,8 +131,7 @@ func (r *reader) namesException(start, end int) bool {
 		}
 		return stated
 	case stated && bytes.HasSuffix(name, []byte("Warning")):
-		r.raise(Warning)
-		r.found.warned = true
+		r.found.warned = r.Signal != Failure
 		return true
 	}
 	return false
@@ -154,7 +153,7 @@ func (r *reader) sign(i int) {
 	for _, s := range r.words.signs {
 		if len(r.text)-i >= len(s.text) && r.text[i+len(s.text)-1] == s.text[len(s.text)-1] && bytes.HasPrefix(r.text[i:], s.text) {
 			r.raise(s.signal)
-			r.found.warned = r.found.warned || s.signal == Warning
+			r.found.warned = r.found.warned || r.Signal == Warning
 		}
 	}
 }
@@ -167,7 +166,7 @@ func (r *reader) conclude() {
 	switch {
 	case r.terms == 0 && !r.found.script:
 		r.Form |= Rule
-	case isFrame(text, r.found.location, r.Indent) || r.found.located && r.Indent > 0 && bytes.Contains(text, []byte(" +0x")):
+	case r.isFrame():
 		r.Form, r.Signal = Frame, None
 		if isLibrary(text) {
 			r.Form |= Library
@@ -184,13 +183,10 @@ func (r *reader) conclude() {
 		if passed {
 			r.Family = uint64(text[0])
 		}
-	case r.found.warned:
-		r.Signal = Warning
 	case hasPrefix(text, failureStarts):
 		r.Signal = Failure
-	case r.found.located && bytes.Contains(text, []byte(" note: ")):
-		r.Signal = None
-		r.Form |= Frame
+	case r.found.warned:
+		r.Signal = Warning
 	case r.found.located:
 		r.raise(Flagged)
 	}
@@ -199,9 +195,8 @@ func (r *reader) conclude() {
 
 var (
 	passSigns     = []string{"✓", "✔", "√"}
-	failureStarts = []string{"× ", "● ", "E   ", "E: ", "e: ", "! ", "*** "}
+	failureStarts = []string{"× ", "● ", "E   ", "E: ", "e: ", "! ", "** (", "*** "}
 	headingStarts = []string{"$ ", "## ", "### ", "==> ", "> Task ", "diff --git "}
-	frameStarts   = []string{"at ", "File \"", "from ", "created by ", "--> "}
 )
 
 func hasPrefix(text []byte, prefixes []string) bool {
@@ -211,23 +206,6 @@ func hasPrefix(text []byte, prefixes []string) bool {
 		}
 	}
 	return false
-}
-
-func isFrame(text []byte, hasLocation bool, indent uint8) bool {
-	if len(text) > 3 && text[0] == '#' && isDigit(text[1]) {
-		return hasLocation && bytes.Contains(text, []byte(" 0x"))
-	}
-	return hasPrefix(text, frameStarts) && (hasLocation || indent > 0 && (text[0] != 'f' || bytes.IndexByte(text, ':') > 0))
-}
-
-// libraryMarks are parts of the frames of runtimes, test frameworks and installed packages.
-var libraryMarks = []string{
-	"node_modules", "node:", "-packages", "/lib/", "/gems/", "/rustc/", "/.cargo/", "/vendor/", "/usr/", "/go/src/", "/pkg/mod/",
-	"at java.", "at jdk.", "at sun.", "at scala.", "at org.junit.", "at org.apache.", "at org.gradle.", "at org.springframework.", "at System.",
-}
-
-func isLibrary(frame []byte) bool {
-	return slices.ContainsFunc(libraryMarks, func(mark string) bool { return bytes.Contains(frame, []byte(mark)) })
 }
 
 // gutterIndent nests quoted source under the line that names its file, however it is aligned.
