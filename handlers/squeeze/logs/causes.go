@@ -1,6 +1,10 @@
 package logs
 
-import "dsh-shell-sidecar/handlers/squeeze/logs/lex"
+import (
+	"slices"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
 
 // A causeCount says how many lines report one problem.
 type causeCount struct {
@@ -14,21 +18,22 @@ type causeCounts map[uint64]int
 const maxCauses = 1 << 16
 
 func (r *ranker) countCauses(lines []line) []causeCount {
-	var counts []causeCount
+	counts := r.causes[:0]
 	r.seen.reset(len(lines) / 16)
 	for i := range lines {
 		l := &lines[i]
 		if l.Signal <= lex.Pass || l.has(continued) {
 			continue
 		}
-		index := r.seen.at(l.Cause)
+		index := r.seen.at(l.Shape)
 		if *index == 0 {
-			counts = append(counts, causeCount{cause: l.Cause})
+			counts = append(counts, causeCount{cause: l.Shape})
 			*index = int32(len(counts))
 		}
 		counts[*index-1].lines += 1 + int(l.copies)
 	}
-	return counts
+	r.causes = counts
+	return slices.Clone(counts)
 }
 
 func (c *causeCounts) merge(counts []causeCount) {

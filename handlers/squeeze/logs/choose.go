@@ -14,28 +14,41 @@ const (
 	markerBytes  = 32
 )
 
+// maxMisses is how many lines may prove too large before the search for smaller ones ends.
+const maxMisses = 16
+
+type cost struct{ tokens, bytes int }
+
 // A selection is the lines kept so far and what they cost.
 type selection struct {
 	*job
-	lines         []line
-	shown         table // texts
-	tokens, bytes int
-	scratch       []byte
+	lines []line
+	shown table // texts
+	added []int // by the last keep
+	cost
+	scratch []byte
 }
 
 // choose marks the best lines as kept, within a share of the limits.
 func (j *job) choose(lines []line, share float32) {
-	s := selection{job: j, lines: lines, tokens: markerTokens, bytes: markerBytes}
+	s := selection{job: j, lines: lines, cost: cost{markerTokens, markerBytes}}
 	s.shown.reset(256)
 	linkParents(lines)
+	misses := 0
 	for _, c := range rankCandidates(lines) {
 		l := &lines[c.index]
 		allowed := int(min(c.score, 1) * share * float32(j.TargetTokens))
-		if s.tokens >= allowed || s.bytes >= int(share*float32(j.MaxBytes)) {
+		if s.tokens >= allowed || misses > maxMisses {
 			return
 		}
-		if !l.has(kept) && (l.has(unique) || *s.shown.at(l.text) == 0) {
-			s.keep(int(c.index))
+		if l.has(kept) || !l.has(unique) && *s.shown.at(l.text) > 0 {
+			continue
+		}
+		before := s.cost
+		s.keep(int(c.index))
+		if float32(s.tokens) > share*float32(j.TargetTokens) || float32(s.bytes) > share*float32(j.MaxBytes) {
+			s.undo(before)
+			misses++
 		}
 	}
 }
@@ -46,11 +59,15 @@ type candidate struct {
 }
 
 func rankCandidates(lines []line) []candidate {
-	var candidates []candidate
+	count := 0
 	for i := range lines {
-		l := &lines[i]
-		l.marks &^= kept
-		if l.score >= minScore && !l.Is(lex.Blank) {
+		if lines[i].marks &^= kept; lines[i].score >= minScore {
+			count++
+		}
+	}
+	candidates := make([]candidate, 0, count)
+	for i := range lines {
+		if l := &lines[i]; l.score >= minScore && !l.Is(lex.Blank) {
 			candidates = append(candidates, candidate{l.score, int32(i)})
 		}
 	}
@@ -66,7 +83,8 @@ func rankCandidates(lines []line) []candidate {
 // keep keeps a line and all that it belongs under, so that it is never read as part of another
 // file, test or command.
 func (s *selection) keep(i int) {
-	for ; i >= 0 && !s.lines[i].has(kept); i = int(s.lines[i].parent) {
+	for s.added = s.added[:0]; i >= 0 && !s.lines[i].has(kept); i = int(s.lines[i].parent) {
+		s.added = append(s.added, i)
 		l := &s.lines[i]
 		l.marks |= kept
 		*s.shown.at(l.text) = 1
@@ -77,6 +95,14 @@ func (s *selection) keep(i int) {
 		markers := 1 - s.touches(i, -1) - s.touches(i, 1)
 		s.tokens += tokens.Estimate(text) + 1 + markers*markerTokens
 		s.bytes += len(text) + 1 + markers*markerBytes
+	}
+}
+
+func (s *selection) undo(before cost) {
+	s.cost = before
+	for _, i := range s.added {
+		s.lines[i].marks &^= kept
+		*s.shown.at(s.lines[i].text) = 0
 	}
 }
 
@@ -92,25 +118,34 @@ func (s *selection) touches(i, step int) int {
 	return 0
 }
 
-// linkParents points each line at the nearest one above that is indented less, or else at the last
-// heading. A piece belongs under the start of its line. It returns the last line's index, whose
-// ancestors are the lines that are still open.
+// paragraphLines is how far below its first line a paragraph still reads as one record.
+const paragraphLines = 12
+
+// linkParents points each line at what it belongs under: the nearest line above that is indented
+// less, or else the first line of its paragraph, or else the last heading. A piece belongs under the
+// start of its line. It returns the last line's index, whose ancestors are the lines still open.
 func linkParents(lines []line) (last int32) {
 	last = -1
-	heading := int32(-1)
+	heading, paragraph := int32(-1), int32(-1)
 	for i := range lines {
 		l := &lines[i]
 		l.parent = last
 		if l.has(continued) || l.Is(lex.Blank) || l.Is(lex.Rule) && l.Indent == 0 {
 			continue
 		}
-		for l.parent >= 0 && l.parent != heading && lines[l.parent].Indent >= l.Indent {
+		if l.has(opening) || paragraph >= 0 && l.number-lines[paragraph].number > paragraphLines {
+			paragraph = -1
+		}
+		for l.parent >= 0 && l.parent != heading && lines[l.parent].Indent >= l.Indent &&
+			(l.parent != paragraph || lines[paragraph].Indent > l.Indent) {
 			l.parent = lines[l.parent].parent
 		}
-		if l.Is(lex.Heading) {
-			l.parent, heading = -1, int32(i)
+		switch last = int32(i); {
+		case l.Is(lex.Heading):
+			l.parent, heading, paragraph = -1, last, -1
+		case l.has(opening) && l.Signal != lex.Pass:
+			paragraph = last
 		}
-		last = int32(i)
 	}
 	return last
 }
@@ -169,7 +204,7 @@ func (j *job) whole(lines []line) (result Result, fits bool) {
 		size += lines[i].end - lines[i].start
 		lines[i].marks |= kept
 	}
-	if size > 4*j.MaxBytes {
+	if size/4 > j.MaxBytes {
 		return result, false
 	}
 	result = j.render(lines, nil)

@@ -57,7 +57,7 @@ func eventField(raw []byte, opening string) []byte {
 func eventTest(raw []byte) []byte { return eventField(raw, `"Test":"`) }
 
 // scoreGoTests scores what a failed Go test printed. With -v that comes under "=== RUN", which can be
-// far above the "--- FAIL" line, and has no keyword. What passed tests printed scores less.
+// far above the "--- FAIL" line, and has no keyword.
 func (j *job) scoreGoTests(lines []line, scratch *[]byte) {
 	verdicts := map[string]float32{}
 	end := len(lines) // of the output that follows the line in hand
@@ -66,8 +66,7 @@ func (j *job) scoreGoTests(lines []line, scratch *[]byte) {
 		if l.Signal != lex.Failure && (l.Signal != lex.Pass || len(verdicts) == 0) {
 			continue
 		}
-		text := bytes.TrimSpace(j.clean(l, scratch))
-		text = text[lex.Timestamp(text):]
+		text := bytes.TrimSpace(lex.Message(j.clean(l, scratch)))
 		if name, ok := bytes.CutPrefix(text, []byte("--- FAIL: ")); ok {
 			name, _, _ = bytes.Cut(name, []byte(" "))
 			verdicts[string(name)] = l.score

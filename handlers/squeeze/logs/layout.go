@@ -115,7 +115,7 @@ func (c *census) read(part []byte, isStart bool) {
 			c.opensAsDiff = c.opensAsDiff || isFileHeader(text) || bytes.HasPrefix(text, []byte("@@ -"))
 			c.opensAsCommit = c.opensAsCommit || isCommitHeader(text)
 		}
-		if c.count(text); len(bytes.TrimRight(raw, " \t\r\n")) > len(text) {
+		if c.count(text); len(bytes.TrimRight(raw, " \t\r\n")) > len(text) && !isSentence(text) {
 			c.logLines++ // coloured or redrawn
 		}
 	}

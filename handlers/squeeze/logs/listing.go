@@ -12,11 +12,11 @@ func (j *job) levelScore(l *line, level int) float32 {
 	if level <= 1 {
 		return outlineScore
 	}
-	score := (1 + (1+j.fromStart(l)/2)/float32(level*level)) / 1.375
+	score := (1 + j.fromStart(l)/2) / float32(level*level)
 	if j.layout == matches {
 		return score + bodyScore // each match may be the one that was looked for
 	}
-	return score * detailScore
+	return score + detailScore*4/5
 }
 
 // scoreStray scores a line that is not an entry of the listing: a complaint, a total, another
@@ -30,9 +30,17 @@ func scoreStray(l *line, isEntry bool, seen *table) bool {
 
 func isSlash(c byte) bool { return c == '/' || c == '\\' }
 
+// pathColumn passes a size or a status before a tab, as du and git diff --name-status print.
+func pathColumn(text []byte) []byte {
+	const widest = 12
+	return text[bytes.IndexByte(text[:min(len(text), widest)], '\t')+1:]
+}
+
 func isPath(text []byte) bool {
+	text = pathColumn(text)
 	first, _, _ := bytes.Cut(text, []byte(" "))
 	return bytes.ContainsAny(first, `/\`) && bytes.Count(text, []byte(" ")) <= 3 && !bytes.Contains(text, []byte("  ")) &&
+		bytes.IndexByte(text, '\t') < 0 &&
 		bytes.LastIndexByte(text, ':') <= 1 && len(text) < pieceBytes
 }
 
@@ -68,7 +76,7 @@ func (j *job) entryPath(l *line, scratch *[]byte) []byte {
 		return matchPath(text)
 	}
 	if isPath(text) || len(text) > 0 && bytes.IndexByte(text, ' ') < 0 {
-		return text
+		return pathColumn(text)
 	}
 	return nil
 }
@@ -95,7 +103,9 @@ func (j *job) scorePaths(lines []line, s *scanner) {
 			}
 		}
 		earlier := s.seen.next(maphash.Bytes(textSeed, name))
-		if level == 0 {
+		if level == 0 && depth == 0 && earlier == 0 {
+			level = 2
+		} else if level == 0 {
 			level = fileLevel + min(earlier, 20)
 		}
 		l.score = j.levelScore(l, level)
@@ -200,7 +210,7 @@ func (j *job) scoreTree(lines []line, scratch *[]byte) {
 		l.Indent = uint8(min(width, 255))
 		l.score = j.levelScore(l, len(widths))
 		if l.Signal >= lex.Trouble && j.Errors {
-			l.raise(bodyScore * power(0.8, seen.next(l.Family)+seen.next(0)/4))
+			l.raise(bodyScore * power(reachAfter, 4*seen.next(l.Family)+seen.next(0)))
 		}
 	}
 }

@@ -58,7 +58,7 @@ const (
 	windowBytes = 2 << 20
 	windowStep  = 64 << 10
 	// roundWindows is how many windows are scored before their best lines are thinned out together.
-	roundWindows = 16
+	roundWindows = 8
 	maxWorkers   = 4
 )
 

@@ -63,8 +63,7 @@ func (s *scanner) scoreOutliers(j *job, lines []line) {
 			p = new(profile)
 			profiles[l.Shape] = p
 		}
-		text := j.clean(l, &s.scratch)
-		p.add(text[lex.Timestamp(text):], i)
+		p.add(lex.Message(j.clean(l, &s.scratch)), i)
 	}
 	for _, p := range profiles {
 		for c := range p.columns {

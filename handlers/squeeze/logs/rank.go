@@ -5,7 +5,8 @@ import "dsh-shell-sidecar/handlers/squeeze/logs/lex"
 // A ranker holds the tables that scoring reuses from one window to the next.
 type ranker struct {
 	shapes, families, seen table
-	shapeCounts            []int32   // by line
+	shapeCounts            []int32 // by line
+	causes                 []causeCount
 	signals                []float32 // by line: the score for its own signal
 }
 
@@ -126,12 +127,12 @@ func (r *ranker) repetition(l *line) float32 {
 	if copies := r.seen.next(l.text); copies > 0 {
 		return 1 + sameText*float32(copies) + sameCause*float32(*r.seen.at(l.Cause))
 	}
-	divisor := 1 + sameCause*float32(r.seen.next(l.Cause)) + sameShape*float32(r.seen.next(^l.Shape))
+	causes, shapes := float32(r.seen.next(l.Cause)), float32(r.seen.next(^l.Shape))
 	relatives := float32(r.seen.next(l.Family + 1))
 	if l.Signal >= lex.Flagged {
-		return divisor + sameFamily*relatives
+		return 1 + sameCause*causes + sameShape*shapes + sameFamily*relatives
 	}
-	return divisor*divisor + sameWeakFamily*relatives
+	return 1 + sameWeakShape*(causes+shapes)*shapes + sameWeakFamily*relatives
 }
 
 func power(base float32, n int) float32 {

@@ -21,11 +21,12 @@ type page struct {
 	offset     int  // in the data, up to which the line being written is shown or marked
 	open       bool // a line's pieces are being written
 	dropStamps bool
+	stamps     int  // shown so far
 	stampDue   bool // no timestamp has been shown since the last gap
 	test       []byte
 
 	shown   map[uint64]bool // texts
-	unseen  map[uint64]int  // by cause, the lines that are not shown
+	unseen  map[uint64]int  // by shape, the lines that are not shown
 	dropped []string
 }
 
@@ -36,10 +37,10 @@ func (j *job) render(lines []line, counts causeCounts) Result {
 	for i := range lines {
 		if l := &lines[i]; l.has(kept) {
 			p.shown[l.text] = true
-			if _, known := p.unseen[l.Cause]; !known {
-				p.unseen[l.Cause] = counts[l.Cause]
+			if _, known := p.unseen[l.Shape]; !known {
+				p.unseen[l.Shape] = counts[l.Shape]
 			}
-			p.unseen[l.Cause]--
+			p.unseen[l.Shape]--
 		}
 	}
 	p.dropStamps = j.layout.isLog() && mostlyStamped(lines)
@@ -145,7 +146,7 @@ func (p *page) write(l *line) {
 	p.skipBytes(l.start, l.number)
 	raw := p.data[l.start:l.end]
 	p.out = appendPrintable(p.out, p.stamp(l, p.clean(l, &p.scratch)))
-	if bytes.HasSuffix(raw, []byte("\r")) {
+	if bytes.HasSuffix(raw, []byte("\r")) && l.end < len(p.data) && p.data[l.end] != '\n' {
 		p.out = append(p.out, ' ') // parts an overdrawn message from what replaced it
 	}
 	p.offset = l.end
@@ -153,6 +154,9 @@ func (p *page) write(l *line) {
 	p.disclose("redraws", bytes.IndexByte(bytes.TrimRight(raw, "\r"), '\r') >= 0)
 	p.disclose("JSON wrapping", p.layout == goEvents)
 }
+
+// maxStamps is how many timestamps are shown to place events in time. One costs as much as a short line.
+const maxStamps = 8
 
 func mostlyStamped(lines []line) bool {
 	balance := 0
@@ -171,8 +175,9 @@ func (p *page) stamp(l *line, text []byte) []byte {
 	if !l.has(stamped) || l.has(continued) || !p.dropStamps {
 		return text
 	}
-	if p.stampDue && l.has(notable) {
+	if p.stampDue && l.has(notable) && p.stamps < maxStamps {
 		p.stampDue = false
+		p.stamps++
 		return text
 	}
 	p.disclose("timestamps", true)
@@ -198,9 +203,9 @@ func (p *page) endLine(l *line) {
 		}
 		p.test = test
 	}
-	if unseen := p.unseen[l.Cause]; unseen > int(l.copies)+2 && l.Signal > lex.Pass {
+	if unseen := p.unseen[l.Shape]; unseen > int(l.copies)+2 && l.Signal > lex.Pass {
 		p.out = fmt.Appendf(p.out, " [+%d similar]", unseen)
-		p.unseen[l.Cause] = 0
+		p.unseen[l.Shape] = 0
 	}
 	p.out, p.open = append(p.out, '\n'), false
 	copies := int(l.copies)

@@ -22,10 +22,11 @@ type line struct {
 	marks      mark
 }
 
-type mark uint8
+type mark uint16
 
 const (
 	continued    mark = 1 << iota // a piece that does not start its line
+	opening                       // follows a blank line
 	stamped                       // starts with a timestamp
 	routine                       // many lines look like it
 	bulk                          // its shape makes up much of the log
@@ -39,6 +40,8 @@ func (l *line) has(m mark) bool { return l.marks&m != 0 }
 
 const (
 	pieceBytes = 512
+	// wholeBytes is the most of a line that is ever cleaned or decoded at once.
+	wholeBytes = 16 * pieceBytes
 	// maxOverdrawn bounds the messages that are rescued from one line's redraws.
 	maxOverdrawn = 32
 )
@@ -55,8 +58,8 @@ type scanner struct {
 }
 
 func (s *scanner) scan(j *job, w window) []line {
-	if cap(s.lines) <= w.lines {
-		s.lines = make([]line, 0, w.lines+w.lines/4+16)
+	if expected := w.lines + (w.end-w.start)/pieceBytes; cap(s.lines) <= expected {
+		s.lines = make([]line, 0, expected+expected/4+1)
 	}
 	s.lines = s.lines[:0]
 	s.texts.reset(w.lines)
@@ -64,9 +67,9 @@ func (s *scanner) scan(j *job, w window) []line {
 	for start, number := w.start, w.number; start < w.end; number++ {
 		end := lineEnd(data, start)
 		s.addLine(j, start, end, number)
-		whole := data[start:min(end+1, w.end)]
-		for start = end + 1; start < w.end && len(whole) <= pieceBytes && bytes.HasPrefix(data[start:], whole); start += len(whole) {
-			s.lines[len(s.lines)-1].copies++
+		whole, last := data[start:min(end+1, w.end)], &s.lines[len(s.lines)-1]
+		for start = end + 1; start < w.end && !last.has(continued) && bytes.HasPrefix(data[start:], whole); start += len(whole) {
+			last.copies++
 			number++
 		}
 	}
@@ -84,20 +87,15 @@ func lineEnd(data []byte, from int) int {
 func (s *scanner) addLine(j *job, start, end, number int) {
 	first := len(s.lines)
 	frame := start // where the last frame that is not blank starts
-	for from := start; ; {
-		n := bytes.IndexByte(j.data[from:end], '\r')
-		if n < 0 || from+n+1 == end {
-			if from > start && !s.isBlank(j.data[from:end]) {
-				start = s.rescue(j, start, frame, from, number, first)
-				frame = from
-			}
-			break
+	for from := start; from < end; {
+		to := end
+		if n := bytes.IndexByte(j.data[from:end], '\r'); n >= 0 {
+			to = from + n
 		}
-		if from > frame && !s.isBlank(j.data[from:from+n]) {
-			start = s.rescue(j, start, frame, from, number, first)
-			frame = from
+		if from > start && !s.isBlank(j.data[from:to]) {
+			start, frame = s.rescue(j, start, frame, from, number, first), from
 		}
-		from += n + 1
+		from = to + 1
 	}
 	s.addPieces(j, start, frame, end, number)
 	for i := first + 1; i < len(s.lines); i++ {
@@ -107,7 +105,7 @@ func (s *scanner) addLine(j *job, start, end, number int) {
 }
 
 func (s *scanner) isBlank(raw []byte) bool {
-	if len(raw) > 0 && raw[0] > ' ' {
+	if len(raw) > 0 && raw[0] > ' ' || len(raw) > wholeBytes {
 		return false
 	}
 	return len(bytes.TrimSpace(lex.Clean(raw, &s.scratch))) == 0
@@ -129,7 +127,7 @@ func (s *scanner) rescue(j *job, start, frame, end, number, first int) int {
 
 // addPieces records the text from start to end, cutting its last frame into pieces if it is long.
 func (s *scanner) addPieces(j *job, start, frame, end, number int) {
-	for j.layout != goEvents && end-frame > pieceBytes*3/2 {
+	for end-frame > pieceBytes*3/2 && (j.layout != goEvents || end-start > wholeBytes) {
 		frame += pieceLength(j.data[frame:end])
 		s.add(j, start, frame, number)
 		start = frame
@@ -159,6 +157,9 @@ func (s *scanner) add(j *job, start, end, number int) {
 	if n := lex.Timestamp(text); n > 0 {
 		text, l.marks = text[n:], stamped
 	}
+	if n := len(s.lines); n > 1 && s.lines[n-2].Is(lex.Blank) {
+		l.marks |= opening
+	}
 	l.text = maphash.Bytes(textSeed, text)
 	if first := s.texts.at(l.text); *first > 0 {
 		l.Traits = s.lines[*first-1].Traits
@@ -172,7 +173,7 @@ func (s *scanner) add(j *job, start, end, number int) {
 
 // clean returns a line's text. It is valid until scratch is used again.
 func (j *job) clean(l *line, scratch *[]byte) []byte {
-	raw := j.data[l.start:l.end]
+	raw := j.data[max(l.start, l.end-wholeBytes):l.end] // anything before that is overdrawn
 	if j.layout == goEvents {
 		raw = eventOutput(raw)
 	}

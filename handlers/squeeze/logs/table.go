@@ -5,6 +5,7 @@ import "math/bits"
 // A table maps hashes to numbers. It is several times faster than a map, and is reused between windows.
 type table struct {
 	slots []slot
+	spare []slot // the other buffer, to grow into
 	used  int
 	shift int
 }
@@ -55,7 +56,7 @@ func (t *table) next(key uint64) int {
 
 func (t *table) grow() {
 	old := t.slots
-	t.slots = nil
+	t.slots, t.spare = t.spare, old
 	t.reset(len(old))
 	for _, s := range old {
 		if s.taken {

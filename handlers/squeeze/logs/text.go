@@ -20,6 +20,7 @@ func (j *job) scoreText(lines []line, s *scanner) {
 		lines[i].marks |= unique
 		if j.layout == diff || j.layout == commits {
 			lines[i].Form &^= lex.Heading
+			lines[i].marks &^= opening
 		}
 	}
 	switch j.layout {

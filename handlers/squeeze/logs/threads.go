@@ -37,9 +37,12 @@ func (j *job) scoreThreadDump(lines []line, scratch *[]byte) {
 		}
 		end, place := i+1, uint64(0)
 		for ; end < len(lines) && !lines[end].Is(lex.Blank) && lines[end].Signal != lex.Failure; end++ {
-			place = hashPlace(place, j.clean(&lines[end], scratch))
+			place = hashPlace(place, lex.Message(j.clean(&lines[end], scratch)))
 		}
-		lines[i].Cause, lines[i].Signal = place, lex.Trouble // so that the threads at a place are counted
+		lines[i].Shape, lines[i].Signal = place, lex.Trouble // so that the threads at a place are counted
+		for k := i + 1; k < end; k++ {
+			lines[k].Signal = lex.None
+		}
 		if known := stacks[place]; known != nil {
 			known.threads++
 			for k := i; k < end; k++ {
@@ -68,7 +71,7 @@ func (j *job) scoreThreadDump(lines []line, scratch *[]byte) {
 }
 
 func isThreadHeader(text []byte) bool {
-	text = text[lex.Timestamp(text):]
+	text = lex.Message(text)
 	for _, header := range threadHeaders {
 		if bytes.HasPrefix(text, []byte(header[0])) && bytes.Contains(text, []byte(header[1])) {
 			return true

@@ -26,11 +26,13 @@ const (
 
 // What each earlier line of the same text, cause, shape or family adds to the divisor of a signal's score.
 const (
-	sameText       = 1.0
-	sameCause      = 0.3
-	sameShape      = 0.1
-	sameFamily     = 0.02
-	sameWeakFamily = 0.1 // for a warning or trouble
+	sameText   = 1.0
+	sameCause  = 0.3
+	sameShape  = 0.1
+	sameFamily = 0.02
+	// Warnings and trouble fade faster, by the square of the lines of their shape.
+	sameWeakShape  = 0.4
+	sameWeakFamily = 0.1
 )
 
 // What multiplies a score.
@@ -42,9 +44,9 @@ const (
 	routineFactor      = 0.4  // a routine line that is only near a signal
 	bulkFactor         = 0.04
 	redFactor          = 1.5
-	passedFactor       = 0.1 // what a test that passed printed
-	keyFrameFactor     = 0.9 // the first frames of the user's own code, however far down the trace
-	afterVerdictFactor = 0.5 // what follows a summary or an exit status
+	passedFactor       = 0.04 // what a test that passed printed
+	keyFrameFactor     = 0.9  // the first frames of the user's own code, however far down the trace
+	afterVerdictFactor = 0.5  // what follows a summary or an exit status
 )
 
 // How much of a score reaches the next line, by what that line is.

@@ -102,7 +102,8 @@ type reader struct {
 
 // Read describes a cleaned line. It allocates nothing.
 func Read(text []byte) Traits {
-	indent, start := Indentation(text)
+	text = text[tagLength(text):]
+	indent, start := indentation(text)
 	for len(text) > start && text[len(text)-1] <= ' ' {
 		text = text[:len(text)-1]
 	}
@@ -116,8 +117,8 @@ func Read(text []byte) Traits {
 	return r.Traits
 }
 
-// Indentation returns the width of a line's leading white space and where it ends.
-func Indentation(text []byte) (width uint8, end int) {
+// indentation returns the width of a line's leading white space and where it ends.
+func indentation(text []byte) (width uint8, end int) {
 	columns := 0
 	for ; end < len(text) && text[end] <= ' '; end++ {
 		columns++
@@ -151,25 +152,41 @@ func (r *reader) scan() {
 func (r *reader) mark(i int) {
 	c := r.text[i]
 	r.Cause = mix(r.Cause, uint64(c))
-	switch {
-	case c >= 0xc0:
-		if i+1 < len(r.text) && r.words.signLead[c%64][r.text[i+1]%64] {
+	if c < 0x80 {
+		r.count = 0
+	} else if c >= 0xc0 && i+2 < len(r.text) {
+		if r.words.signLead[c%64][r.text[i+1]%64] {
 			r.sign(i)
 		}
 		r.found.script = r.found.script || c != 0xe2
-	case c == r.quote && r.classAt(i+1)&letter == 0:
-		r.quote = 0
-	case r.quote == 0 && (c == '\'' || c == '`' || c == '"') && r.classAt(i-1)&letter == 0 && r.text[0] != '{':
-		r.quote = c
 	}
-	if c < 0x80 {
-		r.count = 0
-	}
+	r.trackQuotes(i)
 	if r.quote == 0 {
 		r.Shape = mix(r.Shape, uint64(c))
 	}
 	if !r.hasFamily && i < familyBytes {
 		r.Family = mix(r.Family, uint64(c))
+	}
+}
+
+// trackQuotes notes whether the mark at i opens or closes quoted text. In a line of JSON all
+// that matters is quoted, so none of it counts.
+func (r *reader) trackQuotes(i int) {
+	const typographic = 0xff
+	quote := r.text[i]
+	switch rest := r.text[i:]; {
+	case quote == '`':
+		quote = '\''
+	case quote == 0xe2 && len(rest) > 2 && rest[1] == 0x80 && rest[2] >= 0x98 && rest[2] <= 0x9e, // ‘ to „
+		quote == 0xc2 && len(rest) > 1 && (rest[1] == 0xab || rest[1] == 0xbb): // « and »
+		quote = typographic
+	case quote != '\'' && quote != '"':
+		return
+	}
+	if r.quote == quote && r.classAt(i+1)&letter == 0 {
+		r.quote = 0
+	} else if r.quote == 0 && r.classAt(i-1)&letter == 0 && r.text[0] != '{' {
+		r.quote = quote
 	}
 }
 

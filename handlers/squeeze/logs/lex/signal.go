@@ -112,10 +112,14 @@ func (r *reader) isDenied(rest []byte) bool {
 
 // isLabel recognises "error:", "[error]", "level=error", "error TS2339" and a column of its own.
 func (r *reader) isLabel(start int, rest []byte) bool {
-	if len(rest) == 0 || bytes.IndexByte([]byte(":[]!\t"), rest[0]) >= 0 || string(rest) == "." || bytes.HasPrefix(rest, []byte("  ")) {
+	before, word := r.text[:start], r.text[start:len(r.text)-len(rest)]
+	if len(rest) == 0 || string(rest) == "." {
+		// "upload failed" is a verdict, where "retries on failure" is the name of a test.
+		return r.previous == 0 || r.terms == 1 || word[0] < 'a' || bytes.HasSuffix(word, []byte("ed")) || bytes.HasSuffix(before, []byte(": not "))
+	}
+	if bytes.IndexByte([]byte(":[]!\t"), rest[0]) >= 0 || bytes.HasPrefix(rest, []byte("  ")) {
 		return true
 	}
-	before := r.text[:start]
 	return bytes.HasSuffix(before, []byte(": ")) || bytes.HasSuffix(before, []byte("] ")) || bytes.HasSuffix(before, []byte(" - ")) ||
 		bytes.HasSuffix(before, []byte("=")) || bytes.HasSuffix(before, []byte(`":"`)) || r.terms == 1 && r.text[0] >= 'A'
 }
@@ -123,7 +127,7 @@ func (r *reader) isLabel(start int, rest []byte) bool {
 // namesException recognises a class name such as KeyError or java.io.IOException, and raises the signal.
 func (r *reader) namesException(start, end int) bool {
 	name, rest := r.text[start:end], r.text[end:]
-	stated := len(rest) == 0 && r.terms <= 1 || len(rest) > 0 && (rest[0] == ':' || rest[0] == ')' && r.terms == 0) || bytes.HasPrefix(rest, []byte(" ["))
+	stated := len(rest) == 0 && r.terms <= 1 || len(rest) > 0 && (rest[0] == ':' || string(rest) == ")" && start > 0 && r.text[start-1] == '(') || bytes.HasPrefix(rest, []byte(" ["))
 	switch {
 	case bytes.HasSuffix(name, []byte("Error")) || bytes.HasSuffix(name, []byte("Exception")) || bytes.HasSuffix(name, []byte("Failure")):
 		if stated {

@@ -1,0 +1,136 @@
+package lex_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+)
+
+func read(line string) lex.Traits { return lex.Read([]byte(line)) }
+
+func TestSignals(t *testing.T) {
+	for want, lines := range map[lex.Signal][]string{
+		lex.Failure: {
+			"error[E0308]: mismatched types", "a.ts(3,1): error TS2304: Cannot find name", "--- FAIL: TestX (0.00s)", "not ok 3 - slug",
+			"npm ERR! code 1", "KeyError: 'id'", "Caused by: java.io.IOException", "E   assert 2 == 3", "  ✕ adds", "WARNING: DATA RACE",
+			"ts=1 level=error msg=gone", `{"level":"error","n":1}`, "upload failed", "Process exited with 2", "1 failed, 3 passed",
+			"sh: tsc: command not found", "open(a) = -1 ENOENT", "a.c:1:2: Fehler: unbekannt", "同步失败", "FAILED a.py::b - UserWarning: old",
+			"a.rb:3:in `load': bad value (ArgumentError)",
+		},
+		lex.Flagged: {"cart/sum.go:6:2: not enough arguments", `C:\src\a.cs(3,4): the name is taken`},
+		lex.Trouble: {"could not reach the mirror", "retries on failure and then gives up", "it recovers from a failure"},
+		lex.Warning: {"a.c:3:1: warning: conversion may fail", "npm warn deprecated left-pad", "a.py:3: UserWarning: old", "警告：磁盘"},
+		lex.Pass:    {"--- PASS: TestError (0.00s)", "ok 3 - reports an error", "  ✓ fails: politely", "test a::fails ... ok", "a.py::test_error PASSED [ 3%]"},
+		lex.None: {
+			"gcc -Werror --fail -c error.c", "added http-errors@2.0.0", "Found 0 errors", "Failures: 0, Errors: 0", "finished without errors",
+			"synced error=null", "Compiling thiserror v1.0.0", "class ParseError extends Base {", `The step exited with 0.`, "log.error(reason)",
+		},
+	} {
+		for _, line := range lines {
+			assert.Equal(t, want, read(line).Signal, line)
+		}
+	}
+}
+
+func TestForms(t *testing.T) {
+	for want, lines := range map[lex.Form][]string{
+		lex.Blank:   {"", " \t"},
+		lex.Rule:    {"-----", "   ^~~~"},
+		lex.Heading: {"=== build ===", "____ test_total ____", "$ make", "==> a.log <=="},
+		lex.Summary: {"5 passed, 2 skipped", "Tests run: 4, Failures: 0", "BUILD SUCCESSFUL"},
+		lex.Frame: {
+			"\tat shop.Cart.add(Cart.java:3)", `  File "a.py", line 3, in f`, "\t/src/a.go:12 +0x1d", "a.rb:3:in `load'",
+			"a.py:4: in total", "#1 0x55d0 in peek a.c:3", "#0 /src/a.php(3): price()", "a.c:1:2: note: declared here",
+		},
+		lex.Frame | lex.Library: {"    at run (node_modules/jest/run.js:1:2)", "\tat org.junit.Runner.run(Runner.java:3)"},
+		0:                       {"at least one is needed", "--- a/file"},
+	} {
+		for _, line := range lines {
+			assert.Equal(t, want, read(line).Form, line)
+		}
+	}
+}
+
+func TestLikeness(t *testing.T) {
+	for _, c := range []struct {
+		a, b                 string
+		cause, shape, family bool
+	}{
+		{"GET /a/1 200 3ms", "GET /b/22 404 15.5ms", true, true, true},
+		{"name 'a' is unknown", "name 'b' is unknown", false, true, true},
+		{"unused variable ‘a’ here", "unused variable ‘b’ here", false, true, true},
+		{"ran test_one", "ran test_two", false, true, true},
+		{"[INFO] Compiling serde", "[INFO] Compiling rand", false, false, true},
+		{"java.io.IOException: x", "java.lang.SecurityException: x", false, false, false},
+		{"[INFO] Compiling serde", "[INFO] Linking serde", false, false, false},
+	} {
+		a, b := read(c.a), read(c.b)
+		assert.Equal(t, []bool{c.cause, c.shape, c.family}, []bool{a.Cause == b.Cause, a.Shape == b.Shape, a.Family == b.Family}, c.a)
+	}
+}
+
+func TestAWrappersTagChangesNothing(t *testing.T) {
+	for _, tag := range []string{"web-1  | ", "#12 3.456 ", "@shop/app:test: ", "[api] ", "build\tRun tests\t2026-03-01T10:00:00.1Z "} {
+		for _, line := range []string{"    at run (a.js:1:2)", "ok 1 - fails politely", "a.go:3:1: too many", ""} {
+			assert.Equal(t, read(line), read(tag+line), tag+line)
+		}
+	}
+	assert.Equal(t, lex.Failure, read("[error] import a.b").Signal)
+}
+
+func TestClean(t *testing.T) {
+	for raw, want := range map[string]string{
+		"\x1b[1;31mred\x1b[0m\r":                     "red",
+		"10%\r50%\r100%\r   \r":                      "100%",
+		"old\x1b[2K\x1b[1Gnew":                       "new",
+		"old\r\x1b[0K  \x1b[32mindented":             "  indented",
+		"\x1b]8;;file:///a\x1b\\link\x1b]8;;\x1b\\!": "link!",
+		"\x1b]0;✳ title\atext":                       "text",
+		"\x1b]never ends":                            "never ends",
+		"库\b存":                                       "存",
+		"\x1b(Bplain \x9d\xb4\xed":                   "plain \x9d\xb4\xed",
+	} {
+		assert.Equal(t, want, strings.TrimRight(string(lex.Clean([]byte(raw), new([]byte))), " "), "%q", raw)
+	}
+}
+
+func TestIsRed(t *testing.T) {
+	for raw, want := range map[string]bool{
+		"\x1b[1;31mall of it\x1b[0m":            true,
+		"\x1b[31mx\x1b[0m and much that is not": false,
+		"\x1b[38;5;31mblue\x1b[m":               false,
+		"overdrawn text\r\x1b[91mred\x1b[39m\r": true,
+	} {
+		assert.Equal(t, want, lex.IsRed([]byte(raw)), "%q", raw)
+	}
+}
+
+func TestTimestamp(t *testing.T) {
+	for _, stamp := range []string{"2026-03-01T10:00:00.1234567Z ", "[2026-03-01 10:00:00,123] ", "[10:00:00] ", "Mar  1 10:00:00 ", "2026/03/01 10:00:00+08:00 "} {
+		assert.Equal(t, len(stamp), lex.Timestamp([]byte(stamp+"started")), stamp)
+	}
+	for _, line := range []string{"10:00:00am sharp", "[10:00:00 INFO] started", "2026-03-01 is a Sunday"} {
+		assert.Zero(t, lex.Timestamp([]byte(line)), line)
+	}
+}
+
+// FuzzLine checks the hand-written scanner against a regexp, and that no line upsets the others.
+func FuzzLine(f *testing.F) {
+	colour := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	f.Add([]byte("\x1b[31ma.go:3: error: ‘x’\x1b[0m"))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		clean := lex.Clean(raw, new([]byte))
+		if plain := colour.ReplaceAll(raw, nil); !strings.ContainsAny(string(plain), "\x1b\r\b") {
+			require.Equal(t, string(plain), string(clean))
+		}
+		require.LessOrEqual(t, lex.Timestamp(clean), len(clean))
+		traits := lex.Read(clean)
+		require.False(t, traits.Is(lex.Blank) && traits.Signal != lex.None)
+		require.False(t, lex.IsRed(raw) && !strings.Contains(string(raw), "\x1b"))
+	})
+}

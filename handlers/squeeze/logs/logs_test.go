@@ -1,0 +1,177 @@
+package logs_test
+
+import (
+	"bytes"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers/squeeze/logs"
+)
+
+func repeat(n int, line func(i int) string) string {
+	var out strings.Builder
+	for i := range n {
+		out.WriteString(line(i))
+	}
+	return out.String()
+}
+
+func batches(n int) string {
+	return repeat(n, func(i int) string { return fmt.Sprintf("stored batch %d\n", i) })
+}
+
+func paragraphs(n int) string {
+	return repeat(n, func(i int) string {
+		return fmt.Sprintf("The %s of the %s is settled once the courier has confirmed that it cannot be %s.\n\n", name(i), nouns[i%len(nouns)], name(i+7))
+	})
+}
+
+func TestClassify(t *testing.T) {
+	diagnostics := repeat(50, func(i int) string { return fmt.Sprintf("src/%s.go:%d: undefined: x\n", name(i), i) })
+	for _, c := range []struct {
+		name, data, command string
+		want                logs.Kind
+	}{
+		{"repetitive lines", batches(200), "./import", logs.Log},
+		{"sentences", paragraphs(50), "", logs.Text},
+		{"diagnostics", diagnostics, "go build ./...", logs.Log},
+		{"the same lines as matches", diagnostics, "grep -rn undefined src", logs.Text},
+		{"a filtered log", batches(200), "./import | grep batch", logs.Log},
+		{"paths", repeat(50, func(i int) string { return `C:\src\` + name(i) + ".cs\r\n" }), "", logs.Text},
+		{"nothing", "", "", logs.Log},
+	} {
+		assert.Equal(t, c.want, logs.Classify([]byte(c.data), c.command), c.name)
+	}
+}
+
+func TestTextThatFitsLosesNothing(t *testing.T) {
+	text := paragraphs(150)
+	o := defaults()
+	o.ExitCode = 0
+	assert.Equal(t, text, string(compress([]byte(strings.ReplaceAll(text, "\n", "  \r\n")), o).Body))
+}
+
+func TestSignalsLosePriorityWhenSwitchedOff(t *testing.T) {
+	chatter := func(from int) string {
+		return repeat(1500, func(i int) string { return name(from+i) + " " + name(i) + " is in place\n" })
+	}
+	input := []byte(chatter(0) + "error: disk on fire\n" + chatter(2000) + "warning: disk is warm\n" + chatter(4000))
+	for _, errors := range []bool{true, false} {
+		for _, warnings := range []bool{true, false} {
+			o := defaults()
+			o.Errors, o.Warnings, o.TailLines = errors, warnings, 3
+			body := string(logs.Compress(input, logs.Log, o).Body)
+			assert.Equal(t, errors, strings.Contains(body, "on fire"))
+			assert.Equal(t, warnings, strings.Contains(body, "is warm"))
+		}
+	}
+}
+
+func TestHeadAndTailLinesBoundWhatPositionKeeps(t *testing.T) {
+	input := []byte(repeat(40, func(i int) string {
+		return nouns[i%4] + " has been copied to the archive on the second disk, part " + fmt.Sprint(i) + "\n"
+	}))
+	o := defaults()
+	assert.Contains(t, string(compress(input, o).Body), "part 39\n")
+	o.HeadLines, o.TailLines = 0, 0
+	assert.Equal(t, "[… 40 lines: 1-40]\n", string(logs.Compress(input, logs.Log, o).Body))
+}
+
+func TestResultNamesWhatWasKeptAndDropped(t *testing.T) {
+	result := compress([]byte(batches(300)+"\x1b[1merror: one\x1b[0m\n"+batches(300)+"1%\r100%\nwarning: two\n"), defaults())
+	assert.Equal(t, []string{"1 error block", "1 warning"}, result.Preserved)
+	assert.Equal(t, []string{"colours", "redraws"}, result.Dropped)
+}
+
+func TestNoRoomGivesNoBody(t *testing.T) {
+	o := defaults()
+	o.MaxBytes = 5
+	assert.Empty(t, compress([]byte(batches(100)), o).Body)
+}
+
+func TestFailureInsideALongLineIsFound(t *testing.T) {
+	filler := strings.Repeat("chunk 17 sent; ", 200_000)
+	body := compress([]byte(filler+"fatal: quota used up; "+filler), defaults()).Body
+	assert.Contains(t, string(body), "quota used up")
+	assert.Less(t, len(body), 12_000)
+}
+
+func TestLinesKeepTheirHeaderAcrossWindows(t *testing.T) {
+	warnings := func(i int) string { return fmt.Sprintf("  %d:1  warning  Missing semicolon  semi\n", i) }
+	input := "src/first.js\n" + warnings(0) + "src/huge.js\n" + repeat(90_000, warnings) + "  9:9  error  Duplicate key\n" + repeat(30_000, warnings)
+	body := string(compress([]byte(input), defaults()).Body)
+	assert.Regexp(t, `(?s)src/huge\.js\n.*Duplicate key`, body)
+	shown := strings.Count(body, "Missing semicolon")
+	assert.Contains(t, body, fmt.Sprintf("[+%d similar]", 120_001-shown))
+}
+
+// extremes are the inputs that cost the most for their size.
+func extremes(size int) map[string][]byte {
+	fill := func(line func(i int) string) []byte {
+		var out bytes.Buffer
+		for i := 0; out.Len() < size; i++ {
+			out.WriteString(line(i))
+		}
+		return out.Bytes()
+	}
+	return map[string][]byte{
+		"blank lines":        bytes.Repeat([]byte("\n"), size),
+		"tiny lines":         bytes.Repeat([]byte("a\nb\n"), size/4),
+		"one line":           bytes.Repeat([]byte("x"), size),
+		"one coloured line":  append(bytes.Repeat([]byte("\x1b[1mx"), size/5), "\rdone"...),
+		"redraws":            bytes.Repeat([]byte("error 1%\r"), size/9),
+		"distinct lines":     fill(func(i int) string { return name(i) + " " + name(i*7) + " ready\n" }),
+		"distinct failures":  fill(func(i int) string { return "error: " + name(i) + " is gone\n" }),
+		"ever deeper indent": fill(func(i int) string { return strings.Repeat(" ", i%300) + "error: " + name(i) + "\n" }),
+		"paths":              fill(func(i int) string { return "./" + name(i/50) + "/" + name(i) + ".go\n" }),
+	}
+}
+
+func TestMemoryIsReusedBetweenWindows(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	allocated := func(input []byte) int {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		require.NotEmpty(t, compress(input, defaults()).Body)
+		runtime.ReadMemStats(&after)
+		return int(after.TotalAlloc - before.TotalAlloc)
+	}
+	const size = 4 << 20
+	inputs := extremes(size)
+	for _, name := range []string{"blank lines", "one line", "distinct lines"} {
+		assert.Less(t, allocated(inputs[name])-allocated(inputs[name][:size/2]), 2*size, name)
+	}
+}
+
+func benchmarkCompress(b *testing.B, input []byte) {
+	b.Helper()
+	b.SetBytes(int64(len(input)))
+	b.ReportAllocs()
+	for b.Loop() {
+		compress(input, defaults())
+	}
+}
+
+func BenchmarkMixedLog(b *testing.B) {
+	var mixed []byte
+	for _, lines := range goldenLines(b) {
+		mixed = append(mixed, strings.Join(lines, "")...)
+	}
+	for _, size := range []int{100 << 10, 19 << 20} {
+		b.Run(fmt.Sprint(size>>10, "KB"), func(b *testing.B) { benchmarkCompress(b, bytes.Repeat(mixed, size/len(mixed)+1)[:size]) })
+	}
+}
+
+// BenchmarkExtremes shows that time is linear: each input has about the same speed at both sizes.
+func BenchmarkExtremes(b *testing.B) {
+	for _, size := range []int{8 << 20, 64 << 20} {
+		for name, input := range extremes(size) {
+			b.Run(fmt.Sprint(name, "/", size>>20, "MB"), func(b *testing.B) { benchmarkCompress(b, input) })
+		}
+	}
+}
