@@ -87,7 +87,7 @@ func (rn runner) run(ctx context.Context, call *handlers.Call, args runArgs) (ru
 		if vars["win_script"], err = rn.stage(how, args.Command); err != nil {
 			return r, err
 		}
-		defer os.Remove(vars["win_script"]) //nolint:errcheck // the runtime folder goes at exit
+		defer os.Remove(vars["win_script"])
 	}
 	result, ended := sh.run(ctx, script{
 		text: findWinPrograms + `cd "$win_cwd" || exit` + "\n" + how.launch, vars: vars,

@@ -92,7 +92,7 @@ func runProgram(program *syntax.Prog, line string) bool {
 			current, width = utf8.DecodeRuneInString(line[at:])
 		}
 		context := syntax.EmptyOpContext(asASCIIWord(previous), asASCIIWord(current))
-		for threads = append(threads, uint32(program.Start)); len(threads) > 0; { //nolint:gosec // an index
+		for threads = append(threads, uint32(program.Start)); len(threads) > 0; {
 			pc := threads[len(threads)-1]
 			if threads = threads[:len(threads)-1]; visited[pc] == at+1 {
 				continue

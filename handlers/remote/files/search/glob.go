@@ -146,12 +146,12 @@ func translateSegment(segment string) (expression, name string, err error) {
 	var exact, loose strings.Builder
 	for at := 0; at < len(segment); at++ {
 		anything := true
-		switch c := segment[at]; {
-		case c == '*':
+		switch c := segment[at]; c {
+		case '*':
 			exact.WriteString("[^/]*")
-		case c == '?':
+		case '?':
 			exact.WriteString("[^/]")
-		case c == '[':
+		case '[':
 			length := classLength(segment[at:])
 			if length == 0 {
 				return "", "", errors.New("unclosed [")

@@ -96,7 +96,7 @@ func refused(err error) bool {
 // release closes a file without waiting for the answer.
 func release(file *sftp.File) {
 	if file != nil {
-		go file.Close() //nolint:errcheck // what was written has been synced
+		go file.Close()
 	}
 }
 

@@ -68,7 +68,7 @@ func (p Place) missingChild(name string) (Place, error) {
 	child := Place{Real: path.Join(p.Real, name)}
 	switch {
 	case p.Info == nil:
-		child.missingDirs = append(p.missingDirs, p.Real) //nolint:gocritic // p is not used again
+		child.missingDirs = append(p.missingDirs, p.Real)
 	case !p.Info.IsDir():
 		return Place{}, fmt.Errorf("%s is %w", p.Real, ErrNotDirectory)
 	}

@@ -83,7 +83,7 @@ func TestWindow(t *testing.T) {
 func TestWindowStopsAtItsByteLimit(t *testing.T) {
 	window, err := ReadWindow(strings.NewReader(strings.Repeat(strings.Repeat("x", 1023)+"\n", 100)), Range{1, 2000})
 	require.NoError(t, err)
-	assert.Len(t, window.Lines, 50)
+	assert.Len(t, window.Lines, 46)
 	assert.Equal(t, 100, window.TotalLines)
 }
 

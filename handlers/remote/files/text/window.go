@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -14,8 +15,10 @@ import (
 )
 
 const (
-	maxLineChars   = 2000
-	maxWindowBytes = 50 << 10
+	maxLineChars = 2000
+	// maxWindowBytes counts the line numbers too. The host cuts the middle out
+	// of a result over 50,000 bytes, unless it comes from its own read tool.
+	maxWindowBytes = 48_000
 	// lineBuffer holds enough of any line to tell that it is too long.
 	lineBuffer = 8 * maxLineChars * utf8.UTFMax
 )
@@ -64,7 +67,7 @@ func newLineScanner(r io.Reader, linesBefore int) *lineScanner {
 
 func (s *lineScanner) collect(want Range, lastLine int) ([]Line, error) {
 	var lines []Line
-	for size := -1; len(lines) < want.Limit && s.number != lastLine; {
+	for size := 0; len(lines) < want.Limit && s.number != lastLine; {
 		start, more, err := s.next()
 		if !more || err != nil {
 			return lines, err
@@ -77,7 +80,7 @@ func (s *lineScanner) collect(want Range, lastLine int) ([]Line, error) {
 			text = WithoutBOM(text)
 		}
 		text = shorten(text)
-		if size += len(text) + 1; size > maxWindowBytes {
+		if size += len(strconv.Itoa(s.number)) + len(": \n") + len(text); size > maxWindowBytes {
 			break
 		}
 		lines = append(lines, Line{s.number, text})
@@ -94,7 +97,7 @@ func (s *lineScanner) next() (start []byte, more bool, err error) {
 		switch {
 		case errors.Is(err, encoding.ErrInvalidUTF8):
 			return nil, false, ErrEncoding
-		case err != nil && !s.midLine && err != io.EOF: //nolint:errorlint // a wrapped EOF is a lost connection
+		case err != nil && !s.midLine && err != io.EOF: // a wrapped EOF is a lost connection
 			return nil, false, err
 		case len(start) == 0:
 			return nil, false, nil
