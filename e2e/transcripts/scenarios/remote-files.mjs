@@ -3,11 +3,13 @@
 export const world = {
   daemon: ['./internal/testkit/sshd/cmd', 'box'],
   needs: ['ssh'],
-  volatile: ['box-[0-9a-f]{8}'],
   volatileKeys: ['version'],
 }
 
-export const options = { probe: true, patch: [{ id: 'sidecar-remote', config: { workspaces: [{ host: 'box', root: '<box_ROOT>' }] } }] }
+export const options = {
+  probe: true,
+  patch: [{ id: 'sidecar-remote', config: { workspaces: [{ host: 'box', root: '<box_ROOT>' }] } }, { id: 'sidecar-terminal', disabled: true }],
+}
 
 export async function play(host) {
   await host.call('remote_write', { file_path: 'src/a.txt', content: 'one\r\ntwo\r\n' })

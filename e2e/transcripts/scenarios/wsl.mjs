@@ -15,7 +15,7 @@ export const world = {
   volatile: ['win-[A-Z2-7]{26}'],
 }
 
-export const options = { patch: [{ id: 'sidecar-wsl', disabled: false }] }
+export const options = { patch: [{ id: 'sidecar-wsl', disabled: false }, { id: 'sidecar-terminal', disabled: true }] }
 
 export async function play(host) {
   await host.call('win_drives', {})

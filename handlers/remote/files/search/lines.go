@@ -12,15 +12,16 @@ import (
 	"dsh-shell-sidecar/handlers/remote/files/text"
 )
 
-// linesScript prints "/<path>NUL" before each file's "<number>:<line>" rows,
-// since no portable option makes grep's own file names safe to parse.
+// linesScript prints grep's usual "./<path>:<number>:<line>" rows. No portable
+// option makes those safe for a path with a colon or a newline, so $show prints
+// such a file by itself: "/<path>NUL", then "<number>:<line>" rows. It also
+// serves every matching file where grep cannot skip binary ones, as in BusyBox.
 //
-// $show prints the files that it is given. $sift passes it those that match.
 // $walk finds the files under its arguments. A path that starts with ".//" is
 // one that git ignores: an include glob overrides that for files, as in ripgrep.
 // BusyBox's find never runs an "-exec +" that is inside parentheses.
-const linesScript = preamble + `export pattern="$2" skipBinary=-I nl='
-'
+const linesScript = preamble + `export pattern="$2" skipBinary=-I odd='*[:
+]*'
 grep -E -e "$pattern" /dev/null; [ $? = 1 ] || exit 2
 printf 'a\000\n' | grep -Iq a 2>/dev/null; [ $? = 1 ] || skipBinary=
 export show='for file do
@@ -28,10 +29,11 @@ export show='for file do
   printf "/%s\000" "$file"
   grep $skipBinary -nE -e "$pattern" <"$file"
 done; :'
-export sift='grep $skipBinary -lE -e "$pattern" "$@" | while IFS= read -r file; do set -- "$file"; eval "$show"; done'
+export batch='grep -I -nE -e "$pattern" /dev/null "$@"; :'
+[ -n "$skipBinary" ] || batch='grep -lE -e "$pattern" "$@" | while IFS= read -r file; do set -- "$file"; eval "$show"; done'
 walk='find "$@" \( -type d -path ".//*" -o HIDDEN \) -prune \
-  -o -type f NAMES -path "*$nl*" -exec sh -c "$show" sh {} + \
-  -o -type f NAMES ! -path "*$nl*" -exec sh -c "$sift" sh {} +; :'
+  -o -type f NAMES -path "$odd" -exec sh -c "$show" sh {} + \
+  -o -type f NAMES ! -path "$odd" -exec sh -c "$batch" sh {} +; :'
 if [ ! -d "$1" ]; then
   [ -f "$1" ] || { echo "not a regular file" >&2; exit 2; }
   exec sh -c "$show" sh "$1"
@@ -98,14 +100,23 @@ func Lines(ctx context.Context, shell Shell, scope Scope, pattern, include strin
 
 // parseMatches keeps the lines that really match, in the files that nameOf gives a name.
 func parseMatches(output string, expression *expression, nameOf func(printed string) string) (matches []Match, err error) {
-	var name, row string
+	var file, name, row string
+	enter := func(printed string) {
+		if printed != file {
+			file, name = printed, nameOf(printed)
+		}
+	}
 	for output != "" {
 		if output[0] == '/' {
 			row, output, _ = strings.Cut(output[1:], "\x00")
-			name = nameOf(row)
+			enter(row)
 			continue
 		}
 		row, output, _ = strings.Cut(output, "\n")
+		if printed, rest, _ := strings.Cut(row, ":"); strings.HasPrefix(row, "./") {
+			enter(printed)
+			row = rest
+		}
 		digits, line, _ := strings.Cut(row, ":")
 		number, err := strconv.Atoi(digits)
 		if err != nil && !strings.HasPrefix(row, "Binary file") {

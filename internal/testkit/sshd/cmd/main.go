@@ -1,8 +1,9 @@
 // Command cmd runs the sshd fixture for tests that are not written in Go.
 //
 // Each argument is ALIAS or ALIAS=JSON, with the JSON of sshd.Options. It links bin/ssh and bin/sftp in the
-// current directory, then prints one line, {"ALIAS_ROOT": folder, "ALIAS_HOME": folder, ...}. Until its input
-// closes it obeys lines of the form "cut ALIAS", "down ALIAS", "stall ALIAS" and "restore ALIAS".
+// current directory, then prints one line, {"ALIAS_ROOT": folder, "ALIAS_HOME": folder, "ALIAS_ID": id of
+// the root's workspace, ...}. Until its input closes it obeys lines of the form "cut ALIAS", "down ALIAS",
+// "stall ALIAS" and "restore ALIAS".
 package main
 
 import (
@@ -13,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dsh-shell-sidecar/handlers/remote/anchor"
+	"dsh-shell-sidecar/handlers/ssh/openssh"
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
 
@@ -44,6 +47,7 @@ func run(specs []string) error {
 			return err
 		}
 		facts[alias+"_ROOT"], facts[alias+"_HOME"] = host.Root, host.Home
+		facts[alias+"_ID"] = anchor.NewMarker(openssh.Target{Host: alias}, host.Root, "").WorkspaceID
 		for verb, action := range map[string]func(){"cut": host.Cut, "down": host.Down, "stall": host.Stall, "restore": host.Restore} {
 			actions[verb+" "+alias] = action
 		}
