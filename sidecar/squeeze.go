@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/squeeze"
@@ -75,6 +76,9 @@ func parseSqueeze(args []string) (in pipeline.Input, path string, err error) {
 	return in, path, err
 }
 
+// garbageBytes is how much garbage may pile up beside the stream before it is collected.
+const garbageBytes = 20 << 20
+
 // readStream reads up to one byte more than can be compressed.
 func readStream(source *os.File) ([]byte, error) {
 	// Pages that are never written take no memory, so room for the largest stream costs less than growing.
@@ -82,9 +86,7 @@ func readStream(source *os.File) ([]byte, error) {
 	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		room = min(room, info.Size())
 	}
-	if room > pipeline.LargeBytes {
-		pipeline.Frugal() // for the rest of this process
-	}
+	debug.SetGCPercent(garbageBytes * 100 / int(max(room, garbageBytes)))
 	data := make([]byte, room+1)
 	n, err := io.ReadFull(source, data)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

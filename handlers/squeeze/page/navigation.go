@@ -112,7 +112,7 @@ func isSlight(w weight, inArticle bool) bool {
 
 func (p *pruner) isNavigation(n *html.Node, w weight, inArticle bool) bool {
 	switch {
-	case n.DataAtom == atom.Nav && w.linked*2 > w.text:
+	case (n.DataAtom == atom.Nav || n.Parent.DataAtom == atom.Nav) && w.linked*2 > w.text:
 		return true
 	case w.content || w.prose*3 > p.page.prose && w.prose > 4*sentence || roleOf(n.DataAtom) == root:
 		// Class names and styles on a wrapper say nothing about the content inside it.

@@ -9,6 +9,8 @@ import (
 // Tag starts every compressed result.
 const Tag = "[dsh-tool-squeeze]"
 
+const rtkNote = "itself rtk's shortened output"
+
 // notice says what was done, and where the rest is. after is the size of the whole compressed result.
 func (j *job) notice(after int) string {
 	var preserved, dropped, places []string
@@ -23,6 +25,9 @@ func (j *job) notice(after int) string {
 	where := strings.Join(places, "\n")
 	if !j.config.RetainOriginal {
 		where = "Retention is off: the original was not kept."
+		if j.in.Rewritten {
+			where += " It was " + rtkNote + "."
+		}
 	}
 	if !j.config.Report.Enabled {
 		return Tag + " " + where + "\n"
@@ -60,7 +65,7 @@ func (j *job) place(stream *Stream, r *result) string {
 		notes = append(notes, r.original.note)
 	}
 	if j.in.Rewritten {
-		notes = append(notes, "itself rtk's shortened output")
+		notes = append(notes, rtkNote)
 	}
 	if stream.Partial {
 		notes = append(notes, "only the part that the host kept")

@@ -64,7 +64,7 @@ func maven() Case {
 
 func gradle() Case {
 	var b builder
-	for i := range 4700 {
+	for i := range 3900 {
 		b.line("> Task :module%d:compileJava UP-TO-DATE", i)
 		if i == 2900 {
 			b.key("> Task :app:compileJava FAILED", "/src/app/Checkout.java:42: error: cannot find symbol")

@@ -1,0 +1,109 @@
+// Compression of tool results, in the real host.
+
+import assert from 'node:assert/strict'
+import { readFileSync } from 'node:fs'
+import { test } from 'node:test'
+import { BURIED_ERROR, FAILING_BUILD } from './support/build-log.mjs'
+import { startHost } from './support/host.mjs'
+
+const NOTICE = /^\[dsh-tool-squeeze\] /
+const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join('')
+const SOURCE = lines(900, (n) => `export const value${n} = compute(${n}, 'x')`)
+const JOBS = JSON.stringify(Array.from({ length: 9000 }, (_, id) => ({ id, state: id === 5000 ? 'stalled' : 'done' })))
+const files = { 'build.sh': FAILING_BUILD, 'source.js': SOURCE, 'jobs.json': JOBS }
+
+const originalOf = (text, label = 'Original') => new RegExp(`^${label}.*?: (.+)$`, 'm').exec(text)[1]
+const firstGap = (text) => Number(/\[… \d+ [^\]]*?(\d+)-\d+\]/.exec(text)[1])
+
+/** Registers a tool as a plugin would, and calls it. Runs inside the host. */
+async function callForeignTool({ ctx, call }, { name, blocks, value = {} }) {
+  ctx.get('tools').register({
+    name,
+    description: 'A tool of another plugin',
+    parameters: { type: 'object', properties: {} },
+    output: { schema: { type: 'object' }, render: () => blocks },
+    execute: async () => value,
+  })
+  return (await call(name, {})).content
+}
+
+test('with the default config', async (t) => {
+  const host = await startHost(t, { files, probe: true })
+
+  await t.test('read reaches each gap of stdout and of stderr', async () => {
+    const text = await host.bash('sh build.sh; seq -f "linking object %g" 3000 >&2; exit 2')
+    assert.match(text, NOTICE)
+    assert.ok(text.includes(BURIED_ERROR) && text.endsWith('\n[exit code: 2]'), text)
+    const [stdout, stderr] = text.split('[stderr]\n')
+    for (const [label, shown, line] of [['Original stdout', stdout, (n) => ` ${n}/32000]`], ['Original stderr', stderr, (n) => `linking object ${n}\n`]]) {
+      const offset = firstGap(shown)
+      assert.ok((await host.call('read', { file_path: originalOf(text, label), offset, limit: 1 })).includes(line(offset)))
+    }
+  })
+
+  await t.test('one-line JSON is retained indented', async () => {
+    const text = await host.bash('cat jobs.json')
+    assert.ok(text.includes('[5000] {"id":5000,"state":"stalled"}'), text)
+    assert.deepEqual(JSON.parse(readFileSync(originalOf(text), 'utf8')), JSON.parse(JOBS))
+    assert.match(await host.call('read', { file_path: originalOf(text), offset: firstGap(text), limit: 2 }), /"id":2,/)
+  })
+
+  await t.test('a stream with invalid bytes is retained so that read opens it', async () => {
+    const text = await host.bash(String.raw`printf 'caf\351\n'; sh build.sh`)
+    assert.ok((await host.call('read', { file_path: originalOf(text), offset: 16_001, limit: 1 })).includes(BURIED_ERROR))
+  })
+
+  await t.test('exact text and small results are not touched', async () => {
+    assert.equal(await host.bash('cat source.js'), SOURCE)
+    assert.equal(await host.bash("sed -n '1,900p' source.js"), SOURCE)
+    assert.equal(await host.bash('seq 900'), lines(900, String))
+    assert.match(await host.call('read', { file_path: 'source.js' }), /value450 = /)
+  })
+
+  await t.test('a job is compressed from its whole stream, with its status last', async () => {
+    const [id] = /bash-\d+/.exec(await host.bash('sh build.sh', { run_in_background: true }))
+    const text = await host.call('job_output', { job_id: id, wait: true })
+    assert.ok(text.includes(BURIED_ERROR) && text.endsWith('[status: completed, exit code: 2]'), text)
+  })
+
+  await t.test('a command that times out keeps its markers', async () => {
+    const text = await host.bash('sh build.sh; sleep 60', { timeoutMs: 1500 })
+    assert.ok(text.includes(BURIED_ERROR))
+    assert.match(text, /\n\[timed out after 1500ms\]\n\[killed by signal: \w+\]$/)
+  })
+
+  await t.test('a terminal result is compressed from all of its output', async () => {
+    const { id } = await host.probe(async ({ call }) => (await call('pty_open', { command: 'bash' })).value)
+    const text = await host.call('pty_send', { id, data: 'sh build.sh' })
+    assert.match(text, NOTICE)
+    assert.ok(text.includes(BURIED_ERROR) && text.length < 8000, text)
+  })
+
+  await t.test("another plugin's tool is compressed unless it has other media, and its paths are not followed", async () => {
+    const blocks = [{ type: 'text', text: 'All jobs' }, { type: 'text', text: JOBS }]
+    const value = { rendered: { text: '', output: [{ start: 0, end: 0, file: `${host.workspace}/source.js` }] } }
+    const [{ text }] = await host.probe(callForeignTool, { name: 'mcp__queue__jobs', blocks, value })
+    assert.ok(text.includes('\nAll jobs\n') && text.includes('"stalled"') && !text.includes('compute'), text)
+    const mixed = [...blocks, { type: 'reasoning', text: 'not text' }]
+    assert.deepEqual(await host.probe(callForeignTool, { name: 'mixed', blocks: mixed }), mixed)
+  })
+})
+
+test('a patch takes effect, and a retained original is never compressed again', async (t) => {
+  const patch = [{ id: 'sidecar-squeeze', config: { minTokens: 300, report: { enabled: false }, processors: { json: false } } }]
+  const host = await startHost(t, { files, patch, mode: 'danger-full-access' })
+  const text = await host.bash('seq -f "step %g done" 120')
+  assert.match(text, /^\[dsh-tool-squeeze\] Original: .+\nstep 1 done/)
+  assert.equal(await host.bash(`grep step ${originalOf(text)}`), lines(120, (n) => `step ${n} done`))
+  assert.doesNotMatch(await host.bash('cat jobs.json'), NOTICE)
+})
+
+test('in Code Mode a program gets the whole output, and only what it returns is compressed', async (t) => {
+  const host = await startHost(t, { env: { DSH_TOOLS_MODE: 'code' } })
+  const run = (returned) => host.call('run_code', {
+    description: 'Run a command',
+    code: `const { stdout } = await tools.bash({ command: 'seq -f "step %g done" 3000', description: 'Print steps' }); return ${returned}`,
+  })
+  assert.match(await run('stdout.text.split("\\n").length'), /3001/)
+  assert.match(await run('stdout.text'), NOTICE)
+})

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers/squeeze/synthetic"
+)
+
+// squeezed runs the subcommand in this process, and returns its exit status and stdout.
+func squeezed(t *testing.T, stdin []byte, args ...string) (int, string) {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "in"), stdin, 0o600))
+	in, err := os.Open(filepath.Join(dir, "in"))
+	require.NoError(t, err)
+	defer in.Close()
+	out, err := os.Create(filepath.Join(dir, "out"))
+	require.NoError(t, err)
+	defer out.Close()
+
+	realIn, realOut := os.Stdin, os.Stdout
+	os.Stdin, os.Stdout = in, out
+	status := run(append([]string{"squeeze"}, args...))
+	os.Stdin, os.Stdout = realIn, realOut
+	printed, err := os.ReadFile(out.Name())
+	require.NoError(t, err)
+	return status, string(printed)
+}
+
+func useTempDir(t *testing.T, dir string) {
+	t.Helper()
+	t.Setenv("TMPDIR", dir)
+	t.Setenv("TMP", dir)
+}
+
+func TestSqueezeRetainsStdinAndPrintsTheSameEachTime(t *testing.T) {
+	useTempDir(t, t.TempDir())
+	maven := synthetic.Cases()[0]
+	status, text := squeezed(t, maven.Output, "--command", maven.Command, "--exit-code", "1")
+	require.Zero(t, status)
+	assert.True(t, strings.HasSuffix(text, "\n[exit code: 1]"), text)
+	path := regexp.MustCompile(`Original: (.+)`).FindStringSubmatch(text)[1]
+	retained, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, maven.Output, retained)
+
+	_, fromFile := squeezed(t, nil, path, "--command", maven.Command, "--exit-code=1")
+	assert.Equal(t, text, fromFile)
+	_, again := squeezed(t, maven.Output, "--command", maven.Command, "--exit-code", "1", "-")
+	assert.Equal(t, text, again)
+}
+
+func TestSqueezeCopiesWhatItDoesNotCompress(t *testing.T) {
+	useTempDir(t, filepath.Join(t.TempDir(), "missing"))
+	for _, input := range []string{"", "small\xff\r\n", string(synthetic.Cases()[0].Output)} {
+		status, text := squeezed(t, []byte(input), "--exit-code", "3")
+		assert.Zero(t, status)
+		assert.Equal(t, input, text)
+	}
+}
+
+func TestSqueezeRefusesBadArguments(t *testing.T) {
+	for args, want := range map[string]int{"--exit-code two": 2, "--nope": 2, "a b": 2, "no-such-file": 1, ".": 1} {
+		status, text := squeezed(t, nil, strings.Fields(args)...)
+		assert.Equal(t, want, status, args)
+		assert.Empty(t, text)
+	}
+}
