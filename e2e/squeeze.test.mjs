@@ -12,11 +12,11 @@ const SOURCE = lines(900, (n) => `export const value${n} = compute(${n}, 'x')`)
 const JOBS = JSON.stringify(Array.from({ length: 9000 }, (_, id) => ({ id, state: id === 5000 ? 'stalled' : 'done' })))
 const files = { 'build.sh': FAILING_BUILD, 'source.js': SOURCE, 'jobs.json': JOBS }
 
-const originalOf = (text, label = 'Original') => new RegExp(`^${label}.*?: (.+)$`, 'm').exec(text)[1]
+const originalOf = (text, label = 'Original') => new RegExp(`${label}.*?: (.+)`).exec(text)[1]
 const firstGap = (text) => Number(/\[… \d+ [^\]]*?(\d+)-\d+\]/.exec(text)[1])
 
 /** Registers a tool as a plugin would, and calls it. Runs inside the host. */
-async function callForeignTool({ ctx, call }, { name, blocks, value = {} }) {
+const callForeignTool = async ({ ctx, call }, { name, blocks, value = {} }) => {
   ctx.get('tools').register({
     name,
     description: 'A tool of another plugin',

@@ -60,7 +60,7 @@ type finder struct {
 // findings returns the error-bearing and outlying values, best first.
 func (p *profile) findings(o Options) []finding {
 	f := finder{profile: p, options: o, byCause: map[cause]*group{}}
-	for f.record = range pieces(p.data) {
+	for f.record = range p.pieces() {
 		if f.record.form == text {
 			f.visitText(p.data[f.record.start:f.record.end])
 		} else {

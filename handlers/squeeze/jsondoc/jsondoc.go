@@ -33,7 +33,7 @@ type Result struct {
 // Detect reports whether most of data is JSON.
 func Detect(data []byte) bool {
 	textAllowed, documents := len(data)*2/5, 0
-	for p := range pieces(data) {
+	for p := range (&source{data: data}).pieces() {
 		if p.form == text {
 			textAllowed -= p.end - p.start
 		} else {
@@ -50,21 +50,22 @@ func Detect(data []byte) bool {
 func Compress(data []byte, o Options) Result {
 	var result Result
 	o.FirstLine = max(1, o.FirstLine)
-	for p := range pieces(data) {
+	in := &source{data: data}
+	for p := range in.pieces() {
 		if needsIndenting(data, p) {
 			o.FirstLine = 1
-			result.Indented = func(w io.Writer) error { return writeIndented(data, w) }
+			result.Indented = in.writeIndented
 			break
 		}
 	}
 	// A table drops the keys, which are seldom more than two thirds of minified text.
 	const tableGain = 3
-	compact, small := minified(data, tableGain*o.MaxBytes)
+	compact, small := in.minified(tableGain * o.MaxBytes)
 	if small && o.fits(compact) {
 		result.Body, result.Preserved = compact, []string{"all data, minified"}
 		return result
 	}
-	p := newProfile(data)
+	p := newProfile(in)
 	if small && tokens.Estimate(compact) <= tableGain*o.TargetTokens {
 		if table := tabulated(p); o.fits(table) {
 			result.Body, result.Preserved = table, []string{"all data, with tables"}

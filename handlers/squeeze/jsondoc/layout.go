@@ -21,9 +21,9 @@ type layout interface {
 }
 
 // layOut indents the documents that need it and copies all else.
-func layOut(data []byte, to layout) {
-	pos := 0
-	for p := range pieces(data) {
+func (s *source) layOut(to layout) {
+	data, pos := s.data, 0
+	for p := range s.pieces() {
 		if needsIndenting(data, p) {
 			to.copy(pos, p.start)
 			indent(cursor{data[:p.end], p.start}, to)
@@ -57,11 +57,11 @@ func indent(c cursor, to layout) {
 }
 
 // writeIndented writes the form of data that line numbers refer to when Result.Indented is set.
-func writeIndented(data []byte, w io.Writer) error {
+func (s *source) writeIndented(w io.Writer) error {
 	// Less indentation for larger inputs keeps the copy within a small multiple of their size.
 	const deepest, room = 32, 32 << 20
-	out := indentWriter{data, bufio.NewWriterSize(w, 64<<10), "\n" + strings.Repeat("\t", min(deepest, room/len(data)))}
-	layOut(data, out)
+	out := indentWriter{s.data, bufio.NewWriterSize(w, 64<<10), "\n" + strings.Repeat("\t", min(deepest, room/len(s.data)))}
+	s.layOut(out)
 	return out.writer.Flush()
 }
 

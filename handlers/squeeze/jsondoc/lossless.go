@@ -8,8 +8,9 @@ import (
 )
 
 // minified returns all of data without optional white space, one piece a line, if that fits in limit bytes.
-func minified(data []byte, limit int) (out []byte, ok bool) {
-	for p := range pieces(data) {
+func (s *source) minified(limit int) (out []byte, ok bool) {
+	data := s.data
+	for p := range s.pieces() {
 		if p.form == text {
 			if p.end-p.start > limit-len(out) {
 				return nil, false

@@ -29,7 +29,7 @@ type outline struct {
 func newOutline(p *profile, found []finding, keep int) *outline {
 	o := &outline{profile: p, root: &node{piece: piece{end: len(p.data)}, opened: true}, offsets: offsetsOf(found), keep: keep}
 	var last node
-	for piece := range pieces(p.data) {
+	for piece := range p.pieces() {
 		last = node{piece: piece, from: piece.start, field: p.documents}
 		o.consider(o.root, &last)
 	}

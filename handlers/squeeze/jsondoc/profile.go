@@ -37,15 +37,15 @@ type statistics struct {
 
 // A profile is the structure of the input, with statistics for every field.
 type profile struct {
-	data      []byte
+	*source
 	documents *field
 	fields    []*field
 	reshaped  bool // an object turned out to be a dictionary, so some counts were lost
 	frozen    bool
 }
 
-func newProfile(data []byte) *profile {
-	p := &profile{data: data}
+func newProfile(in *source) *profile {
+	p := &profile{source: in}
 	p.documents = p.newField(nil, "")
 	p.count()
 	if p.reshaped {
@@ -143,7 +143,7 @@ func (p *profile) addKey(f *field, key string) *field {
 }
 
 func (p *profile) count() {
-	for piece := range pieces(p.data) {
+	for piece := range p.pieces() {
 		if piece.form != text {
 			p.countValue(&cursor{p.data[:piece.end], piece.start}, p.documents)
 		}

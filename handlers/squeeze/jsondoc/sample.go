@@ -59,7 +59,7 @@ func (s *sampler) numbered(firstLine int) []byte {
 		f.offsets = append(f.offsets, r.first, r.last)
 	}
 	slices.Sort(f.offsets)
-	layOut(s.data, &f)
+	s.layOut(&f)
 	return s.resolve(func(offset int) int { return f.lines[offset] })
 }
 

@@ -1,10 +1,5 @@
 package jsondoc
 
-import (
-	"bytes"
-	"iter"
-)
-
 const (
 	// MaxDepth is the deepest nesting that is still read as JSON.
 	MaxDepth = 512
@@ -190,83 +185,4 @@ func isLiteral(text []byte) bool {
 		}
 	}
 	return isDigit(text[len(text)-1])
-}
-
-type form uint8
-
-const (
-	whole   form = iota
-	cut          // a document that breaks off
-	text         // a line that is not JSON
-	tooDeep      // nested beyond MaxDepth
-)
-
-// A piece is one document or one line of text at the top level of the input.
-type piece struct {
-	start, end int
-	form       form
-}
-
-var byteOrderMark = []byte("\ufeff")
-
-// pieces splits data into documents and the lines of text around them.
-func pieces(data []byte) iter.Seq[piece] {
-	return func(yield func(piece) bool) {
-		for pos := 0; ; {
-			pos = len(data) - len(bytes.TrimPrefix(data[pos:], byteOrderMark))
-			for pos < len(data) && data[pos] <= ' ' {
-				pos++
-			}
-			if pos == len(data) {
-				return
-			}
-			p, ok := documentAt(data, pos)
-			if !ok {
-				p = textAt(data, pos)
-			}
-			if !yield(p) {
-				return
-			}
-			pos = p.end
-		}
-	}
-}
-
-func documentAt(data []byte, start int) (piece, bool) {
-	if !isOpener(data[start]) {
-		return piece{}, false
-	}
-	c := checker{cursor: cursor{data, start}}
-	complete := c.value(0)
-	long := c.good-start >= convincing
-	switch {
-	case c.tooDeep:
-		return piece{start, len(data), tooDeep}, true
-	case !complete:
-		return piece{start, c.good, cut}, long
-	}
-	rest := bytes.TrimLeft(data[c.good:], " \t\r")
-	return piece{start, c.good, whole}, long || len(rest) == 0 || rest[0] == '\n' || rest[0] == data[start]
-}
-
-// textAt returns the line at start, or just its label when a large document follows on the same line.
-func textAt(data []byte, start int) piece {
-	line, _, _ := bytes.Cut(data[start:], []byte{'\n'})
-	if len(line) > longLine {
-		if at := bytes.IndexAny(line[1:256], "{["); at >= 0 {
-			if p, ok := documentAt(data, start+1+at); ok && p.end-p.start > len(line)/2 {
-				line = line[:1+at]
-			}
-		}
-	}
-	return piece{start, start + len(line), text}
-}
-
-// lineStart steps back from pos over the indentation that begins its line.
-func lineStart(data []byte, pos int) int {
-	start := len(bytes.TrimRight(data[:pos], " \t"))
-	if start > 0 && data[start-1] != '\n' {
-		return pos
-	}
-	return start
 }

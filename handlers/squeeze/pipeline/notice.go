@@ -60,10 +60,7 @@ func (j *job) place(stream *Stream, r *result) string {
 	if len(j.results) > 1 || stream.Name == "stderr" {
 		label += " " + stream.Name
 	}
-	var notes []string
-	if r.original.note != "" {
-		notes = append(notes, r.original.note)
-	}
+	notes := slices.Clone(r.original.notes)
 	if j.in.Rewritten {
 		notes = append(notes, rtkNote)
 	}

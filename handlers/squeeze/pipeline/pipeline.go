@@ -164,7 +164,7 @@ func (j *job) compress() bool {
 			continue
 		}
 		share = share.minus(noticeRoom)
-		r := j.process(stream, amount{max(share.tokens, least.tokens), max(share.bytes, least.bytes)})
+		r := j.process(*stream, amount{max(share.tokens, least.tokens), max(share.bytes, least.bytes)})
 		if r == nil {
 			return false
 		}

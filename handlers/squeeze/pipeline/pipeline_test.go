@@ -242,6 +242,23 @@ func TestALongPageIsRetainedAsMarkdownToo(t *testing.T) {
 	assert.Contains(t, files["/spill/output.md"], strings.Split(text, "\n")[4])
 }
 
+func TestALogInsideAJSONStringIsCompressedAsALog(t *testing.T) {
+	log := buildLog("a", 3000, 1500)
+	text, files := run(t, squeeze.DefaultConfig(), output(`{"job":7,"log":`+strconv.Quote(log)+`,"done":true}`))
+	_, shown, found := strings.Cut(text, `{"job":7,"log":[… a string, shown decoded below],"done":true}`+"\n")
+	require.True(t, found, text)
+	requireAccounted(t, shown, files["/spill/output.txt"])
+	assert.Contains(t, shown, "a.c:1500: error")
+}
+
+func TestBinaryDataKeepsTheTextAroundIt(t *testing.T) {
+	const header, message = "HTTP/2 200\n", "curl: (18) transfer closed\n"
+	data := header + "\x01" + awkward(100_000)["binary"] + "\x01" + message
+	text, files := run(t, squeeze.DefaultConfig(), output(data))
+	assert.True(t, strings.HasSuffix(text, header+"[… 100002 bytes of binary data]\n"+message), text)
+	assert.Equal(t, data, files["/spill/output.bin"])
+}
+
 func TestAwkwardInputsGetABoundedAnswer(t *testing.T) {
 	for name, data := range awkward(1 << 20) {
 		text, _ := run(t, squeeze.DefaultConfig(), output(data))

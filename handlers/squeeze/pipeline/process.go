@@ -34,21 +34,36 @@ type result struct {
 }
 
 // process compresses a stream, or returns nil if its processor is off.
-func (j *job) process(stream *Stream, budget amount) *result {
-	s := *stream
+func (j *job) process(s Stream, budget amount) *result {
 	// Windows PowerShell writes UTF-16 to files, and so do some programs to pipes.
 	if decoded, err := decodeUTF16(s.Data); err == nil {
 		s.Data, s.Path = decoded, ""
 	}
+	if isBinary(s.Data) {
+		return j.processBinary(s, budget)
+	}
+	processor := j.classify(s.Data)
+	if processor == JSON && j.config.Processors.JSON {
+		if envelope, content, ok := jsondoc.Unwrap(s.Data); ok && measure(envelope).within(budget.over(2)) {
+			r := j.processAs(j.classify(content), Stream{Name: s.Name, Data: content}, budget.minus(measure(envelope)))
+			if r != nil {
+				r.body, r.original.notes = append(envelope, r.body...), append(r.original.notes, "the decoded string")
+				return r
+			}
+		}
+	}
+	return j.processAs(processor, s, budget)
+}
+
+func (j *job) processAs(processor Processor, s Stream, budget amount) *result {
+	if !j.config.Processors.allow(processor) {
+		return nil
+	}
 	if s.Path == "" || !isReadable(s.Earlier) || !isReadable(s.Data) {
 		s.Path, s.Earlier = "", nil
 	}
-	r := &result{original: file{name: s.Name + ".txt", path: s.Path, write: readableCopy(s.Data)}}
-	r.processor = j.classify(s.Data)
-	if !j.config.Processors.allow(r.processor) {
-		return nil
-	}
-	switch r.processor {
+	r := &result{processor: processor, original: file{name: s.Name + ".txt", path: s.Path, write: readable(s.Data, copyOf(s.Data))}}
+	switch processor {
 	case JSON:
 		j.processJSON(r, s, budget)
 	case HTML:
@@ -70,8 +85,6 @@ func decodeUTF16(data []byte) ([]byte, error) {
 
 func (j *job) classify(data []byte) Processor {
 	switch {
-	case isBinary(data):
-		return Text
 	case logs.IsEventLog(data):
 		return Log
 	case jsondoc.Detect(data):
@@ -88,10 +101,6 @@ func (j *job) processLines(r *result, s Stream, budget amount) {
 	kind := logs.Text
 	if r.processor == Log {
 		kind = logs.Log
-	}
-	if isBinary(s.Data) {
-		const glimpse = 300
-		budget.tokens = min(budget.tokens, glimpse)
 	}
 	compressed := logs.Compress(s.Data, kind, j.lineOptions(budget, s.firstLine()))
 	r.body, r.preserved, r.dropped = compressed.Body, compressed.Preserved, compressed.Dropped
@@ -113,7 +122,7 @@ func (j *job) processJSON(r *result, s Stream, budget amount) {
 	})
 	r.body, r.preserved = compressed.Body, compressed.Preserved
 	if compressed.Indented != nil {
-		r.original = file{name: s.Name + ".json", note: "indented", write: readable(compressed.Indented)}
+		r.original = file{name: s.Name + ".json", notes: []string{"indented"}, write: readable(s.Data, compressed.Indented)}
 	}
 }
 
@@ -137,24 +146,6 @@ func (j *job) processHTML(r *result, s Stream, budget amount) {
 	options.Command = ""
 	if shorter := logs.Compress(markdown, kind, options); !size.within(budget) || len(shorter.Body)*3 < len(markdown)*2 {
 		r.body = shorter.Body
-		r.markdown = &file{name: s.Name + ".md", write: readableCopy(markdown)}
+		r.markdown = &file{name: s.Name + ".md", write: readable(markdown, copyOf(markdown))}
 	}
-}
-
-// isBinary is true when control bytes are common at the start, in the middle and at the end.
-func isBinary(data []byte) bool {
-	const window = 2048
-	size := min(window, len(data))
-	for _, at := range []int{0, (len(data) - size) / 2, len(data) - size} {
-		control := 0
-		for _, b := range data[at : at+size] {
-			if b < '\a' || b > '\r' && b < ' ' && b != 0x1b {
-				control++
-			}
-		}
-		if control*16 <= size {
-			return false
-		}
-	}
-	return true
 }

@@ -15,7 +15,7 @@ import (
 // A file is something that the notice names. Without a path it has yet to be written.
 type file struct {
 	name, path string
-	note       string
+	notes      []string
 	write      func(io.Writer) error
 }
 
@@ -47,9 +47,12 @@ func isReadable(data []byte) bool {
 	return bytes.IndexByte(data[:min(len(data), examined)], 0) < 0 && utf8.Valid(data)
 }
 
-// readable replaces what would make the host's read tool refuse a file: invalid bytes and NUL.
-func readable(write func(io.Writer) error) func(io.Writer) error {
+// readable wraps write, which reproduces data, so that it replaces what would make the read tool refuse the file.
+func readable(data []byte, write func(io.Writer) error) func(io.Writer) error {
 	return func(to io.Writer) error {
+		if isReadable(data) {
+			return write(to)
+		}
 		buffered := bufio.NewWriterSize(to, 64<<10)
 		cleaner := transform.NewWriter(buffered, runes.Map(func(r rune) rune {
 			if r == 0 {
@@ -61,16 +64,9 @@ func readable(write func(io.Writer) error) func(io.Writer) error {
 	}
 }
 
-// readableCopy writes data byte for byte, if the read tool would accept that.
-func readableCopy(data []byte) func(io.Writer) error {
-	write := func(w io.Writer) error {
+func copyOf(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
-	}
-	return func(to io.Writer) error {
-		if isReadable(data) {
-			return write(to)
-		}
-		return readable(write)(to)
 	}
 }
