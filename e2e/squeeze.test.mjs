@@ -73,7 +73,7 @@ test('with the default config', async (t) => {
   })
 
   await t.test('a terminal result is compressed from all of its output', async () => {
-    const { id } = await host.probe(async ({ call }) => (await call('pty_open', { command: 'bash' })).value)
+    const { id } = await host.probe(async ({ call }) => (await call('pty_open', { shellCommand: 'bash --norc' })).value)
     const text = await host.call('pty_send', { id, data: 'sh build.sh' })
     assert.match(text, NOTICE)
     assert.ok(text.includes(BURIED_ERROR) && text.length < 8000, text)
