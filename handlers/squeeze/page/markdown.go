@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -110,7 +111,7 @@ func (w *writer) text(text string) {
 		if w.space && len(w.line) > 0 && w.line[len(w.line)-1] != '\n' {
 			w.line = append(w.line, ' ')
 		}
-		w.line, w.space = append(w.line, string(r)...), false
+		w.line, w.space = utf8.AppendRune(w.line, r), false
 	}
 }
 
@@ -234,7 +235,7 @@ func (w *writer) enclose(n *html.Node, mark string) {
 
 // nested writes the blocks of n, the first after marker and all after a further indentation.
 func (w *writer) nested(n *html.Node, marker, indent string) {
-	const deepest = 40
+	const deepest = 16
 	w.endBlock()
 	outer := w.indent
 	if len(outer) < deepest {

@@ -15,10 +15,12 @@ import (
 // A page is parsed into a tree, so these limits bound its memory.
 const (
 	MaxBytes = 16 << 20
-	MaxTags  = 200_000
+	// MaxContentBytes and MaxTags apply once scripts, styles and most attributes are gone.
+	MaxContentBytes = 4 << 20
+	MaxTags         = 100_000
 )
 
-// ErrTooLarge is returned for a page beyond MaxBytes or MaxTags.
+// ErrTooLarge is returned for a page beyond these limits.
 var ErrTooLarge = errors.New("the page is too large to convert")
 
 // Page is the readable form of an HTML page.
@@ -80,11 +82,15 @@ func isMarkup(data []byte) bool {
 
 // Convert returns the readable form of data, which Detect must have accepted.
 func Convert(data []byte) (Page, error) {
-	if len(data) > MaxBytes || bytes.Count(data, []byte{'<'}) > MaxTags {
+	if len(data) > MaxBytes {
 		return Page{}, ErrTooLarge
 	}
 	at := start(data)
-	document, err := html.Parse(bytes.NewReader(bytes.TrimPrefix(data[at:], []byte("\ufeff"))))
+	simple, err := simplify(bytes.TrimPrefix(data[at:], []byte("\ufeff")))
+	if err != nil {
+		return Page{}, err
+	}
+	document, err := html.Parse(bytes.NewReader(simple))
 	if err != nil {
 		return Page{}, fmt.Errorf("parse the page: %w", err)
 	}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -86,10 +87,24 @@ func TestDetect(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	_, err := Convert([]byte("<html>" + strings.Repeat("<b></b>", MaxTags)))
+	_, err := Convert([]byte("<html>" + strings.Repeat("<p></p>", MaxTags)))
 	require.ErrorIs(t, err, ErrTooLarge)
-	_, err = Convert([]byte("<html>" + strings.Repeat("<div>", 100_000) + "</div>"))
+	_, err = Convert([]byte("<html>" + strings.Repeat("<div>", 1000) + "</div>"))
 	require.Error(t, err)
+}
+
+func TestEmphasisThatIsLeftOpenIsNotCopiedIntoEveryParagraph(t *testing.T) {
+	var open strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&open, "<b id=%d><code id=%d>", i, i)
+	}
+	const paragraphs = 500
+	data := []byte("<html><p>" + open.String() + "</p>" + strings.Repeat("<p>x</p>", paragraphs))
+	allocations := testing.AllocsPerRun(1, func() {
+		_, err := Convert(data)
+		require.NoError(t, err)
+	})
+	assert.Less(t, allocations, 30.0*paragraphs)
 }
 
 func FuzzConvert(f *testing.F) {

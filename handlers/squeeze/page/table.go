@@ -56,7 +56,7 @@ func (w *writer) cells(row *html.Node, spanned *[]int) (cells []string) {
 		w.children(cell)
 		w.flat = false
 		text := strings.ReplaceAll(w.takeLine(), "|", `\|`)
-		for range span(cell, "colspan") {
+		for range min(span(cell, "colspan"), widestSpan) {
 			if len(cells) == len(*spanned) {
 				*spanned = append(*spanned, 0)
 			}
@@ -75,7 +75,7 @@ const widestSpan = 64
 
 func span(cell *html.Node, name string) int {
 	count, _ := strconv.Atoi(attribute(cell, name)) // a missing or malformed span is one
-	return min(max(count, 1), widestSpan)
+	return max(count, 1)
 }
 
 func isLayout(table *html.Node) bool {

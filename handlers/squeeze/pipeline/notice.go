@@ -9,10 +9,13 @@ import (
 // Tag starts every compressed result.
 const Tag = "[dsh-tool-squeeze]"
 
+// typicalPath stands in for a path when the notice is measured.
+const typicalPath = "/tmp/dsh-spill-a1B2c3/session-1f084c6c64fb/2d6343ef6863-stdout.txt"
+
 const rtkNote = "itself rtk's shortened output"
 
 // notice says what was done, and where the rest is. after is the size of the whole compressed result.
-func (j *job) notice(after int) string {
+func (j *job) notice(after int, pathOf func(*file) string) string {
 	var preserved, dropped, places []string
 	for _, part := range j.in.Parts {
 		r := j.results[part.Stream]
@@ -20,7 +23,7 @@ func (j *job) notice(after int) string {
 			continue
 		}
 		preserved, dropped = append(preserved, r.preserved...), append(dropped, r.dropped...)
-		places = append(places, j.place(part.Stream, r))
+		places = append(places, j.place(part.Stream, r, pathOf))
 	}
 	where := strings.Join(places, "\n")
 	if !j.config.RetainOriginal {
@@ -55,7 +58,7 @@ func sentence(label string, items []string) string {
 }
 
 // place names the retained original of one stream.
-func (j *job) place(stream *Stream, r *result) string {
+func (j *job) place(stream *Stream, r *result, pathOf func(*file) string) string {
 	label := "Original"
 	if len(j.results) > 1 || stream.Name == "stderr" {
 		label += " " + stream.Name
@@ -71,7 +74,7 @@ func (j *job) place(stream *Stream, r *result) string {
 		label += " (" + strings.Join(notes, "; ") + ")"
 	}
 	if r.markdown != nil {
-		return fmt.Sprintf("%s, as the Markdown that line numbers refer to: %s\nAs HTML: %s", label, r.markdown.path, r.original.path)
+		return fmt.Sprintf("%s, as the Markdown that line numbers refer to: %s\nAs HTML: %s", label, pathOf(r.markdown), pathOf(&r.original))
 	}
-	return label + ": " + r.original.path
+	return label + ": " + pathOf(&r.original)
 }

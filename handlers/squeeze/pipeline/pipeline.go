@@ -191,6 +191,8 @@ func (j *job) render() string {
 		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
 	}
 	text := strings.ReplaceAll(string(body), "\x00", "␀")
-	bodyTokens := tokens.Estimate([]byte(text))
-	return j.notice(bodyTokens+tokens.Estimate([]byte(j.notice(bodyTokens)))) + text
+	// Paths are random, and the figure must not be.
+	after := tokens.Estimate([]byte(text))
+	after += tokens.Estimate([]byte(j.notice(after, func(*file) string { return typicalPath })))
+	return j.notice(after, func(f *file) string { return cmp.Or(f.path, typicalPath) }) + text
 }

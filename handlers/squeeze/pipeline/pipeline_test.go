@@ -139,7 +139,7 @@ func TestNotice(t *testing.T) {
 	require.NotNil(t, m, text)
 	assert.Equal(t, strconv.Itoa(tokens.Estimate(in.Parts[0].Stream.Data)), m[1])
 	after, _ := strconv.Atoi(m[2])
-	assert.InDelta(t, tokens.Estimate([]byte(text)), after, 3)
+	assert.InDelta(t, tokens.Estimate([]byte(text)), after, 40)
 	assert.Equal(t, store{"/spill/output.txt": string(in.Parts[0].Stream.Data)}, files)
 
 	config.Report.Enabled, in.Rewritten = false, true
