@@ -1,19 +1,23 @@
-// Results that are compressed from their text, from the host's stream file, and not at all.
+// Results that are compressed from the host's stream file, from their text, and not at all.
+
+const OTHER_ROWS = ['savings', 'page', 'pty', 'ssh', 'terminal', 'remote', 'remote-fs']
+const jobs = (count) => Array.from({ length: count }, (_, id) => `{"id":${id},"state":"${id === 40 ? 'failed' : 'done'}"}\n`).join('')
 
 export const world = {
   env: { RTK_DISABLED: '1' },
-  files: { 'workspace/build.sh': 'seq -f "compiling unit %g" 150; echo "a.c:3: error: undeclared name"; seq -f "compiling unit %g" 151 300; exit 2\n' },
+  files: { 'workspace/many.jsonl': jobs(200), 'workspace/some.jsonl': jobs(100) },
 }
 
 export const options = {
   patch: [
-    { id: 'sidecar-squeeze', config: { minTokens: 500 } },
+    { id: 'sidecar-squeeze', config: { minTokens: 500, targetTokens: 450 } },
     { id: 'bash-sandbox', config: { maxOutputBytes: 3000 } },
+    ...OTHER_ROWS.map((row) => ({ id: `sidecar-${row}`, disabled: true })),
   ],
 }
 
 export async function play(host) {
-  await host.bash('sh build.sh')
-  await host.bash('seq -f "compiling unit %g" 150')
-  await host.bash('seq -f "compiling unit %g" 150 | head -140')
+  await host.bash('grep id many.jsonl; exit 2')
+  await host.bash('grep id some.jsonl')
+  await host.bash('cat some.jsonl')
 }
