@@ -1,0 +1,194 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"dsh-shell-sidecar/handlers/pty/process"
+	"dsh-shell-sidecar/handlers/pty/screen"
+	"dsh-shell-sidecar/handlers/pty/typing"
+)
+
+const (
+	// MaxInput bounds one text.
+	MaxInput = 4 << 20
+	// unknownLineLimit is the smallest line buffer that a terminal we cannot see may have.
+	unknownLineLimit = 1023
+	// escapePause keeps Escape and the next key from reading as one Alt chord.
+	escapePause = 30 * time.Millisecond
+	ctrlC       = "\x03"
+	ctrlZ       = "\x1a"
+)
+
+// Keystrokes is one input: Text, then Enter if Submit is set, then the named Keys.
+type Keystrokes struct {
+	Text   string
+	Submit bool
+	Keys   []string
+}
+
+// RefusedError says why an input could not arrive as written. Nothing was typed.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return e.Reason + "; nothing was sent" }
+
+func refuse(format string, args ...any) error {
+	return &RefusedError{fmt.Sprintf(format, args...)}
+}
+
+// Send types one input, after any that is being typed. If admit is not nil it
+// is shown the terminal's state first, and may refuse. Input for a program that
+// has exited is dropped.
+func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapshot) error) error {
+	if err := input.check(); err != nil {
+		return err
+	}
+	select {
+	case s.typist <- struct{}{}:
+		defer func() { <-s.typist }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.alive, cancel)()
+	result, facts := s.look()
+	if admit != nil {
+		if err := admit(s.snapshot(result, facts)); err != nil {
+			return err
+		}
+	}
+	if result.state == Exited {
+		return nil
+	}
+	err := s.typeText(ctx, input, result.state, facts)
+	if err == nil {
+		err = s.pressKeys(ctx, input.Keys)
+	}
+	if s.alive.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (k Keystrokes) check() error {
+	if len(k.Text) > MaxInput {
+		return refuse("the text has %d bytes and the limit is %d: write it to a file instead", len(k.Text), MaxInput)
+	}
+	for _, name := range k.Keys {
+		if _, err := screen.Key(name, screen.Modes{}); err != nil {
+			return refuse("%v", err)
+		}
+	}
+	return nil
+}
+
+func (s *Session) typeText(ctx context.Context, input Keystrokes, state State, facts evidence) error {
+	text := input.Text
+	submit := input.Submit || strings.HasSuffix(text, "\n") || strings.HasSuffix(text, "\r")
+	switch {
+	case text == "" && !submit:
+		return nil
+	case typing.IsKeystrokes(text), state == FullScreen || isFullScreen(facts.modes), !submit:
+		// Enter after a lone control key would answer whatever comes next.
+		if input.Submit && (len(text) != 1 || !typing.IsKeystrokes(text)) {
+			text += "\r"
+		}
+		return s.typeKeystrokes(ctx, text, facts)
+	case strings.Contains(text, "\x00"):
+		return refuse("the text holds a NUL character, which no shell or REPL can read")
+	}
+	text = typing.Normalize(text)
+	if facts.shell.phase == atPrompt {
+		return s.typeAtShell(ctx, text, facts)
+	}
+	if lines, ok := s.encodeForREPL(text, state, facts); ok {
+		return s.typeEncoded(ctx, lines)
+	}
+	return s.typeAtProgram(ctx, text, state, facts)
+}
+
+func (s *Session) typeKeystrokes(ctx context.Context, text string, facts evidence) error {
+	if facts.shell.phase == atPrompt && !facts.ModesKnown {
+		facts.Observation = s.process.Observe()
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if facts.Canonical {
+		text = typing.Canonical(text, facts.LineLimit-1)
+	}
+	return s.write(ctx, strings.ReplaceAll(text, "\n", "\r"), echoFilter{})
+}
+
+func (s *Session) pressKeys(ctx context.Context, keys []string) error {
+	for i, name := range keys {
+		s.mu.Lock()
+		code, _ := screen.Key(name, s.screen.Modes()) // checked before
+		s.mu.Unlock()
+		if err := s.write(ctx, string(code), echoFilter{}); err != nil {
+			return err
+		}
+		if string(code) == "\x1b" && i < len(keys)-1 {
+			time.Sleep(escapePause)
+		}
+	}
+	return nil
+}
+
+// write types bytes, having first noted what they mean for the state.
+func (s *Session) write(ctx context.Context, typed string, echo echoFilter) error {
+	s.mu.Lock()
+	s.expect(strings.ContainsAny(typed, "\r\n"), echo)
+	s.mu.Unlock()
+	err := s.process.Write(ctx, []byte(typed))
+	s.mu.Lock()
+	s.touch()
+	s.mu.Unlock()
+	return err
+}
+
+func (s *Session) expect(enter bool, echo echoFilter) {
+	s.touch()
+	sh := &s.shell
+	if sh.phase == atPrompt || echo.active() {
+		s.screen.Flush()
+		s.echo.stop(s.record)
+	}
+	switch {
+	case !enter:
+		sh.edited = sh.phase == atPrompt
+		return
+	case sh.phase != atPrompt:
+		sh.typedAhead = sh.phase == executing
+	case sh.dialect.MarksStart():
+		sh.phase, echo = entered, echoFilter{}
+		s.breakDue = true
+	default:
+		sh.phase, echo = executing, echoFilter{sure: true}
+	}
+	if echo.active() {
+		s.echo, s.breakDue = echo, true
+	}
+	s.awaitingNewline, s.typedInto = true, true
+}
+
+// Signal delivers a signal to the foreground job. Behind a relay, the two that
+// have a key are typed, so that they reach the job at the other end.
+func (s *Session) Signal(signal process.Signal) (process.Delivery, error) {
+	seen := s.process.Observe()
+	key := map[process.Signal]string{process.Interrupt: ctrlC, process.Suspend: ctrlZ}[signal]
+	if key != "" && seen.Transparent && (s.relay || seen.Reading != process.NotReading) {
+		ctx, cancel := context.WithTimeout(s.alive, s.tuning.Silence)
+		defer cancel()
+		return process.AsSignal, s.write(ctx, key, echoFilter{})
+	}
+	s.mu.Lock()
+	s.touch()
+	s.shell.edited = s.shell.edited || s.shell.phase == atPrompt && signal == process.Interrupt
+	s.mu.Unlock()
+	return s.process.Signal(signal)
+}
+
+// InJob reports whether the foreground belongs to a job that the program started.
+func (s *Session) InJob() bool { return s.process.Observe().InJob }

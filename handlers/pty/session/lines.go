@@ -1,0 +1,202 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"dsh-shell-sidecar/handlers/pty/process"
+	"dsh-shell-sidecar/handlers/pty/shellhook"
+	"dsh-shell-sidecar/handlers/pty/typing"
+)
+
+// typeAtShell enters text at a hooked shell's prompt.
+func (s *Session) typeAtShell(ctx context.Context, text string, facts evidence) error {
+	sh := facts.shell
+	s.mu.Lock()
+	s.launched = text
+	cols, _ := s.screen.Size()
+	s.mu.Unlock()
+	empty := !sh.edited || facts.line == sh.prompt
+	if empty && (!sh.incomplete || sh.dialect == shellhook.PowerShell) {
+		if script, ok := typing.ForShell(sh.dialect, text, cols); ok {
+			return s.typeScript(ctx, script)
+		}
+	}
+	if typing.LongestLine(text) > unknownLineLimit && !sh.dialect.MarksStart() {
+		facts.Observation = s.process.Observe()
+		if facts.Transparent || !facts.ModesKnown {
+			return refuse("a line of unfinished input may have at most %d bytes here: send the whole command at once", unknownLineLimit)
+		}
+	}
+	return s.typeLines(ctx, text, func(line string) error {
+		s.mu.Lock()
+		paste := s.screen.Modes().BracketedPaste && line != ""
+		s.mu.Unlock()
+		switch {
+		case paste:
+			line = typing.Paste(line)
+		case facts.Canonical:
+			line = typing.Canonical(line, facts.LineLimit-1)
+		case sh.dialect != shellhook.Cmd:
+			line = typing.Literally(line)
+		}
+		return s.write(ctx, line+"\r", echoFilter{})
+	})
+}
+
+// typeScript has the shell read an encoded script, past its line editor.
+func (s *Session) typeScript(ctx context.Context, script typing.Script) error {
+	if err := s.write(ctx, script.Command+"\r", echoFilter{}); err != nil {
+		return err
+	}
+	for {
+		s.mu.Lock()
+		phase, changed := s.shell.phase, s.changed
+		s.mu.Unlock()
+		if phase == atPrompt {
+			return errors.New("the shell has lost the function that reads long input: send one plain line at a time, or open a new terminal")
+		}
+		if phase == receiving {
+			return s.abandonOnError(s.write(ctx, strings.ReplaceAll(script.Payload, "\n", "\r"), echoFilter{}))
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return s.abandonOnError(context.Cause(ctx))
+		}
+	}
+}
+
+// abandonOnError keeps half an encoded text from swallowing the next input.
+func (s *Session) abandonOnError(err error) error {
+	if err != nil {
+		_, _ = s.Signal(process.Interrupt) // the first error is the one to report
+	}
+	return err
+}
+
+// typeLines enters one line at a time, each once the one before has been dealt with.
+func (s *Session) typeLines(ctx context.Context, text string, enter func(line string) error) error {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if i > 0 {
+			if s.Wait(ctx, Until{}); ctx.Err() != nil {
+				return fmt.Errorf("only %d of %d lines were sent, because the program did not ask for more: %w", i, len(lines), context.Cause(ctx))
+			}
+		}
+		if err := enter(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encodeForREPL recognises the first prompt of Python and of Node.
+func (s *Session) encodeForREPL(text string, state State, facts evidence) ([]string, bool) {
+	switch {
+	case state != Input:
+	case facts.line == ">>> " && s.runs(facts, "python", "pypy"):
+		return typing.ForPython(text)
+	case facts.line == "> " && s.runs(facts, "node"):
+		return typing.ForNode(text)
+	}
+	return nil, false
+}
+
+// runs reports whether the foreground program has one of the names or, if the
+// system does not tell, whether the command that started it mentions one.
+func (s *Session) runs(facts evidence, names ...string) bool {
+	program := facts.Program
+	if program == "" {
+		s.mu.Lock()
+		program = s.launched
+		s.mu.Unlock()
+	}
+	for _, name := range names {
+		if strings.Contains(strings.ToLower(program), name) {
+			return true
+		}
+	}
+	return false
+}
+
+// typeEncoded enters lines of which only the last has an effect, and hides the others.
+func (s *Session) typeEncoded(ctx context.Context, lines []string) error {
+	s.mute(true)
+	left := len(lines)
+	err := s.typeLines(ctx, strings.Join(lines, "\n"), func(line string) error {
+		if left--; left > 0 {
+			return s.write(ctx, line+"\r", echoFilter{})
+		}
+		s.mute(false)
+		return s.write(ctx, line+"\r", echoFilter{sure: true})
+	})
+	if left > 0 {
+		s.mute(false)
+	}
+	return s.abandonOnError(err)
+}
+
+func (s *Session) mute(muted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.screen.Flush()
+	s.muted, s.inREPL = muted, true
+}
+
+// typeAtProgram enters text into anything but a hooked shell's prompt.
+func (s *Session) typeAtProgram(ctx context.Context, text string, state State, facts evidence) error {
+	longest, tricky := typing.LongestLine(text), strings.ContainsAny(text, "\t\n")
+	s.notePrompt(text, state, facts)
+	switch {
+	case state == Running && facts.Reading == process.NotReading && facts.shell.phase != unhooked && (tricky || longest > typing.SafeLine):
+		return refuse("a command is still running and is not reading, so the shell would later take this text for keys: wait for it or interrupt it first")
+	case facts.Canonical:
+		return s.write(ctx, typing.Canonical(text, facts.LineLimit-1)+"\r", echoOf(text, state, facts))
+	case facts.modes.BracketedPaste && (tricky || longest > typing.SafeLine):
+		return s.write(ctx, typing.Paste(strings.ReplaceAll(text, "\n", "\r"))+"\r", echoOf(text, state, facts))
+	case !facts.ModesKnown && longest > unknownLineLimit:
+		return refuse("a line has %d bytes, and a terminal whose mode cannot be seen may cut it after %d: pass it in a file or a heredoc", longest, unknownLineLimit)
+	case state == Running || facts.line == "":
+		return s.write(ctx, strings.ReplaceAll(text, "\n", "\r")+"\r", echoOf(text, state, facts))
+	}
+	python := s.runs(facts, "python", "pypy") && state == Continuation
+	return s.typeLines(ctx, text, func(line string) error {
+		s.mu.Lock()
+		facts.line = s.screen.CursorLine()
+		s.mu.Unlock()
+		echo := echoOf(line, state, facts)
+		if python {
+			line = typing.Literally(line)
+		}
+		return s.write(ctx, line+"\r", echo)
+	})
+}
+
+// notePrompt learns from the prompt what kind of program is being typed into.
+func (s *Session) notePrompt(text string, state State, facts evidence) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case state != Input || facts.Canonical:
+	case IsREPLPrompt(facts.line):
+		s.inREPL = true
+	case strings.HasSuffix(facts.line, "$ ") || strings.HasSuffix(facts.line, "# "):
+		// A shell without hooks, in which text may start a program.
+		s.launched, s.inREPL = text, false
+	}
+}
+
+// IsREPLPrompt reports whether line looks like the prompt of an interpreter or debugger.
+func IsREPLPrompt(line string) bool { return replPrompt(line) }
+
+// echoOf says what the terminal will print in answer to text.
+func echoOf(text string, state State, facts evidence) echoFilter {
+	editing := !facts.Canonical && (facts.line != "" || !facts.ModesKnown)
+	if state == Secret || !facts.Echo && !editing {
+		return echoFilter{}
+	}
+	return expectEcho(text, facts.line)
+}

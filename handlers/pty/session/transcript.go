@@ -1,0 +1,171 @@
+package session
+
+import (
+	"bytes"
+	"strings"
+
+	"dsh-shell-sidecar/handlers/pty/scrollback"
+)
+
+// maxHeld bounds the text that is kept back while it might be an echo.
+const maxHeld = 256 << 10
+
+// lineSink takes a line, or the part of one that continues.
+type lineSink func(text []byte, continues bool)
+
+// onLine sorts the emulator's transcript into the two logs.
+func (s *Session) onLine(text []byte, continues bool) {
+	text = s.withoutNonce(text)
+	s.Raw.Append(text, continues)
+	switch sh := &s.shell; {
+	case s.muted, sh.drawingPrompt, sh.phase == receiving, sh.phase == ended:
+	case sh.phase == entered:
+		if sh.held = append(sh.held, text...); !continues {
+			sh.held = append(sh.held, '\n')
+		}
+		if len(sh.held) > maxHeld {
+			s.releaseHeld()
+			sh.phase = executing
+		}
+	case s.echo.active():
+		s.echo.pass(text, continues, s.record)
+	default:
+		s.record(text, continues)
+	}
+}
+
+func (s *Session) withoutNonce(text []byte) []byte {
+	if len(s.nonce) == 0 || !bytes.Contains(text, s.nonce) {
+		return text
+	}
+	return bytes.ReplaceAll(text, s.nonce, []byte("…"))
+}
+
+// record adds to Output. A line break that only separates two commands'
+// output is added late, and is not delivered by itself.
+func (s *Session) record(text []byte, continues bool) {
+	if s.breakDue && s.Output.LineOpen() {
+		if _, end := s.Output.Bounds(); s.delivered == end {
+			s.delivered++
+		}
+		s.Output.Append(nil, false)
+	}
+	s.breakDue = false
+	s.Output.Append(text, continues)
+}
+
+// releaseHeld shows what followed the echo of a line that started no command, such as a syntax error.
+func (s *Session) releaseHeld() {
+	_, rest, _ := bytes.Cut(s.shell.held, []byte("\n"))
+	for line := range bytes.Lines(rest) {
+		text, whole := bytes.CutSuffix(line, []byte("\n"))
+		s.record(text, !whole)
+	}
+	s.shell.held = nil
+}
+
+// unlogged returns Output's end, and the text that a flush would add to it.
+func (s *Session) unlogged() (end int64, text []byte) {
+	_, end = s.Output.Bounds()
+	if phase := s.shell.phase; s.muted || phase == entered || phase == receiving || phase == ended {
+		return end, nil
+	}
+	if s.breakDue && s.Output.LineOpen() {
+		text = append(text, '\n')
+	}
+	echo := s.echo
+	echo.partial = bytes.Clone(echo.partial)
+	s.screen.Peek(func(line []byte, continues bool) {
+		echo.pass(line, continues, func(line []byte, continues bool) {
+			if text = append(text, line...); !continues {
+				text = append(text, '\n')
+			}
+		})
+	})
+	return end, text
+}
+
+// Flush brings the logs up to date. Until then a progress line can be redrawn for free.
+func (s *Session) Flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A full-screen program is shown as its screen.
+	if !isFullScreen(s.screen.Modes()) {
+		s.screen.Flush()
+	}
+}
+
+// FlushLines is Flush without the line that holds the cursor.
+func (s *Session) FlushLines() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !isFullScreen(s.screen.Modes()) {
+		s.screen.FlushLines()
+	}
+}
+
+// Deliver offers take the part of Output that nobody has had. take returns the
+// offset up to which it has used it, and must not call the session.
+func (s *Session) Deliver(take func(unread scrollback.Range) (upTo int64)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, end := s.Output.Bounds()
+	s.delivered = take(scrollback.Range{From: s.delivered, To: end})
+}
+
+// echoFilter drops the echo of typed lines where no mark delimits it. It stops
+// at the first line that is something else.
+type echoFilter struct {
+	// expected holds the typed lines and prompt the text before the first, all without spaces.
+	expected []string
+	prompt   string
+	// sure says that the next line is the echo, whatever it looks like.
+	sure    bool
+	partial []byte
+}
+
+func expectEcho(typed, prompt string) echoFilter {
+	filter := echoFilter{prompt: squeeze(prompt)}
+	for line := range strings.SplitSeq(typed, "\n") {
+		filter.expected = append(filter.expected, squeeze(line))
+	}
+	return filter
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func (f *echoFilter) active() bool { return f.sure || len(f.expected) > 0 }
+
+func (f *echoFilter) pass(text []byte, continues bool, sink lineSink) {
+	if !f.active() {
+		sink(text, continues)
+		return
+	}
+	f.partial = append(f.partial, text...)
+	line := squeeze(string(f.partial))
+	switch {
+	case continues && len(f.partial) < maxHeld && (f.sure || f.couldBegin(line)):
+	case !continues && (f.sure || f.isNext(line)):
+		*f = echoFilter{expected: f.expected[min(1, len(f.expected)):]}
+	default:
+		sink(f.partial, continues)
+		*f = echoFilter{}
+	}
+}
+
+// A line editor may draw its prompt again along with the echo.
+func (f *echoFilter) isNext(line string) bool {
+	return line == f.expected[0] || line == f.prompt+f.expected[0]
+}
+
+func (f *echoFilter) couldBegin(line string) bool {
+	return strings.HasPrefix(f.expected[0], line) || strings.HasPrefix(f.prompt+f.expected[0], line)
+}
+
+// stop ends the filtering, and hands over what was kept back.
+func (f *echoFilter) stop(sink lineSink) {
+	if len(f.partial) > 0 && !f.sure {
+		sink(f.partial, true)
+	}
+	*f = echoFilter{}
+}

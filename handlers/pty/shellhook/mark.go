@@ -1,0 +1,68 @@
+package shellhook
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
+
+// Kind is the letter that says what a mark means.
+type Kind byte
+
+// The marks, with the fields that follow the nonce.
+const (
+	// CommandEnd: a number that a repainted prompt repeats; exit code; directory.
+	CommandEnd  Kind = 'D'
+	PromptStart Kind = 'A'
+	// PromptEnd: the dialect.
+	PromptEnd Kind = 'B'
+	// Incomplete ends a continuation prompt: any number. It is computed, so
+	// that printing the prompt's variable makes no mark. Zero says that it
+	// cannot be a repaint.
+	Incomplete   Kind = 'Q'
+	CommandStart Kind = 'C'
+	// Receiving says that the shell awaits the lines of an encoded script.
+	Receiving Kind = 'R'
+)
+
+// Mark is one report of a hooked shell.
+type Mark struct {
+	Kind Kind
+	// Number is -1 if the shell cannot count.
+	Number int
+	// ExitCode is nil if the shell cannot tell.
+	ExitCode  *int
+	Directory string
+	Dialect   Dialect
+}
+
+// Parse reads the payload of an OSC sequence. It reports false for anything
+// but a well-formed mark with the given nonce.
+func Parse(payload []byte, nonce string) (Mark, bool) {
+	if nonce == "" || !bytes.HasPrefix(payload, []byte("133;")) {
+		return Mark{}, false
+	}
+	fields := strings.SplitN(string(payload), ";", 6)
+	if len(fields) < 3 || len(fields[1]) != 1 || fields[2] != nonce {
+		return Mark{}, false
+	}
+	mark, rest := Mark{Kind: Kind(fields[1][0]), Number: -1}, fields[3:]
+	var err error
+	switch {
+	case mark.Kind == PromptStart, mark.Kind == CommandStart, mark.Kind == Receiving:
+	case mark.Kind == PromptEnd && len(rest) == 1:
+		mark.Dialect = Dialect(rest[0])
+	case mark.Kind == Incomplete && len(rest) == 1:
+		mark.Number, err = strconv.Atoi(rest[0])
+	case mark.Kind == CommandEnd && len(rest) == 3:
+		if code, err := strconv.Atoi(rest[1]); err == nil {
+			mark.ExitCode = &code
+		}
+		if mark.Directory = rest[2]; rest[0] != "" {
+			mark.Number, err = strconv.Atoi(rest[0])
+		}
+	default:
+		return Mark{}, false
+	}
+	return mark, err == nil
+}

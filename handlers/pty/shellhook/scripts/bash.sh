@@ -1,0 +1,30 @@
+if [ -n '@NORC@' ]; then :
+elif [ -n '@LOGIN@' ]; then
+	[ -r /etc/profile ] && . /etc/profile
+	if [ -r ~/.bash_profile ]; then . ~/.bash_profile
+	elif [ -r ~/.bash_login ]; then . ~/.bash_login
+	elif [ -r ~/.profile ]; then . ~/.profile
+	fi
+elif [ -r ~/.bashrc ]; then . ~/.bashrc
+fi
+__sidecar_settle
+set +H
+# Before 4.4 there is no PS0 to mark where a command starts.
+__sidecar_dialect=sh
+((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && __sidecar_dialect=bash
+# The end mark is in PS1, so that it outlives a PROMPT_COMMAND that is replaced.
+__sidecar_prompt() {
+	shopt -s promptvars
+	PS0='\e]133;C;@NONCE@\a'
+	PS1='\[\e]133;D;@NONCE@;$((__sidecar_seq += 1));$?;${PWD//[[:cntrl:]]/?}\a\e]133;A;@NONCE@\a\]\$ \[\e]133;B;@NONCE@;'$__sidecar_dialect'\a\]'
+	PS2='\[\e]133;A;@NONCE@\a\]> \[\e]133;Q;@NONCE@;1\a\]'
+	export -n PS0 PS1 PS2 PROMPT_COMMAND
+	HISTFILE=
+}
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
+	PROMPT_COMMAND=("${PROMPT_COMMAND[@]:-:}")
+	PROMPT_COMMAND[999]='{ __sidecar_prompt; } 2>/dev/null'
+else
+	PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n{ __sidecar_prompt; } 2>/dev/null'
+fi
+__sidecar_prompt

@@ -1,0 +1,23 @@
+# Functions for every POSIX-like shell.
+__sidecar_seq=0
+# Prints the script that follows on the terminal, in $1 encoded lines.
+__sidecar_take() {
+	__sidecar_status=$? __sidecar_left=$1
+	__sidecar_modes=$(command -p stty -g 2>/dev/null)
+	command -p stty -echo 2>/dev/null
+	printf '\033]133;R;@NONCE@\007' >&2
+	while [ "$__sidecar_left" -gt 0 ] && IFS= read -r __sidecar_line; do
+		printf %b "$__sidecar_line"
+		__sidecar_left=$((__sidecar_left - 1))
+	done
+	command -p stty "$__sidecar_modes" 2>/dev/null || :
+	printf '\033]133;C;@NONCE@\007' >&2
+	return "$__sidecar_status"
+}
+__sidecar_pager=${PAGER-} __sidecar_git_pager=${GIT_PAGER-} __sidecar_man_pager=${MANPAGER-}
+# Undoes what the user's own files set up for a person.
+__sidecar_settle() {
+	export PAGER="$__sidecar_pager" GIT_PAGER="$__sidecar_git_pager" MANPAGER="$__sidecar_man_pager"
+	export HISTFILE=
+	unset TMOUT 2>/dev/null || :
+}

@@ -1,0 +1,51 @@
+$global:__sidecar = @{ Seq = 0; Error = $null; Native = $null }
+function global:__sidecar_mark($kind, $rest) { "$([char]27)]133;$kind;@NONCE@$rest$([char]7)" }
+try { [Console]::OutputEncoding = [Console]::InputEncoding = New-Object Text.UTF8Encoding $false } catch {}
+$env:PAGER = $env:GIT_PAGER = 'cat'
+if ($env:OS -eq 'Windows_NT') { $env:PAGER = $null }
+$global:ProgressPreference = 'SilentlyContinue'
+# The line editor repaints at every key and saves history; plain console input does neither.
+Remove-Module PSReadLine -ErrorAction Ignore
+$global:__sidecar.Prompt = {
+    $succeeded = $?
+    $state = $global:__sidecar
+    $failure = if ($global:Error.Count) { $global:Error[0] }
+    $native = Get-Variable LASTEXITCODE -Scope Global -ValueOnly -ErrorAction Ignore
+    $raised = -not [object]::ReferenceEquals($failure, $state.Error)
+    # $LASTEXITCODE keeps the code of an earlier program when a cmdlet fails.
+    $code = if ($succeeded -and -not $state.Unparsed) { 0 } elseif ($native -and (-not $raised -or $native -ne $state.Native)) { $native } else { 1 }
+    $state.Error, $state.Native, $state.Unparsed = $failure, $native, $false
+    $state.Seq++
+    [Console]::Write((__sidecar_mark D ";$($state.Seq);$code;$($PWD.Path -replace '\p{Cc}', '?')") + (__sidecar_mark A))
+    'PS> '
+}
+$global:__sidecar.Unparsed = $false
+Set-Item function:global:prompt $global:__sidecar.Prompt
+function global:PSConsoleHostReadLine {
+    $state = $global:__sidecar
+    if ("$function:prompt" -ne "$($state.Prompt)") {
+        Set-Item function:global:prompt $state.Prompt
+        $null = prompt
+    }
+    [Console]::Write((__sidecar_mark B ';pwsh'))
+    $text = ''
+    while ($true) {
+        $line = __sidecar_line
+        if ($null -eq $line) { return '' }
+        if ($line -match '^#sidecar-take (\d+)$') {
+            [Console]::Write((__sidecar_mark R))
+            $encoded = -join (1..[int]$Matches[1] | ForEach-Object { __sidecar_line })
+            $line = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($encoded))
+        }
+        $text += $line
+        $problems = $null
+        $null = [Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$problems)
+        if (-not ($problems | Where-Object IncompleteInput)) { break }
+        $text += "`n"
+        [Console]::Write((__sidecar_mark A) + '>> ' + (__sidecar_mark Q ';0'))
+    }
+    $state.Unparsed = [bool]$problems
+    [Console]::Write((__sidecar_mark C))
+    $text
+}
+function global:__sidecar_line { [Console]::ReadLine() }

@@ -1,0 +1,2 @@
+__sidecar_file=.zprofile
+eval "$__sidecar_user_file"

@@ -1,0 +1,68 @@
+package typing
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"dsh-shell-sidecar/handlers/pty/shellhook"
+)
+
+// maxParsed bounds the text that is checked for completeness; the parser recurses.
+const maxParsed = 64 << 10
+
+// Script is a text on its way to a hooked shell. Command is typed at the
+// prompt. Payload follows once the shell has printed [shellhook.Receiving].
+type Script struct{ Command, Payload string }
+
+// ForShell encodes text for a shell at an empty prompt of the given width. It
+// reports false if text is better typed as it is: it is a short plain line, or
+// it is unfinished and the shell should ask for more.
+func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
+	limit := SafeLine
+	if !dialect.MarksStart() {
+		// Only an echo that stays in one row can be told from the output. The
+		// editors of these shells count the marks in the prompt as its width.
+		limit = cols / 4
+	}
+	if isPlain(text, limit) || dialect == shellhook.Cmd {
+		return Script{}, false
+	}
+	command, encode := ` eval "$(__sidecar_take %d)"`, forPrintf
+	switch dialect {
+	case shellhook.PowerShell:
+		command, encode = "#sidecar-take %d", utf8.AppendRune
+		text = base64.StdEncoding.EncodeToString([]byte(text))
+	case shellhook.Fish:
+		command = " eval (__sidecar_take %d | string collect)"
+	default:
+		if isUnfinished(dialect, text) {
+			return Script{}, false
+		}
+	}
+	lines := chunks(text, encode)
+	return Script{fmt.Sprintf(command, len(lines)), strings.Join(lines, "\n") + "\n"}, true
+}
+
+// forPrintf encodes a character for printf's %b.
+func forPrintf(into []byte, char rune) []byte {
+	if isControl(char) || char == '\\' {
+		return fmt.Appendf(into, `\0%03o`, char)
+	}
+	return utf8.AppendRune(into, char)
+}
+
+func isUnfinished(dialect shellhook.Dialect, text string) bool {
+	if len(text) > maxParsed {
+		return false
+	}
+	variant := syntax.LangBash
+	if dialect == shellhook.Zsh {
+		variant = syntax.LangZsh
+	}
+	_, err := syntax.NewParser(syntax.Variant(variant)).Parse(strings.NewReader(text+"\n"), "")
+	return err != nil && (syntax.IsIncomplete(err) || strings.Contains(err.Error(), "unclosed here-document"))
+}
