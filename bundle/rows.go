@@ -7,6 +7,7 @@ import (
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/page"
 	"dsh-shell-sidecar/handlers/page/settings"
+	"dsh-shell-sidecar/handlers/pty"
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/remote/files"
 	"dsh-shell-sidecar/handlers/shell"
@@ -16,6 +17,7 @@ import (
 
 // Rows builds every row that the sidecar serves.
 func Rows(env *handlers.Env) []handlers.Row {
+	terminals := pty.NewRegistry(env)
 	workspaces := remote.New(env)
 	saved := settings.New(env)
 	presets := terminal.NewPresets(env)
@@ -23,6 +25,7 @@ func Rows(env *handlers.Env) []handlers.Row {
 	return slices.Concat(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
 		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets})},
+		[]handlers.Row{terminals.Row()},
 		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
 		[]handlers.Row{presets.Row()},
 		[]handlers.Row{wsl.Row(env)},

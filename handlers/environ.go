@@ -12,8 +12,11 @@ import (
 type Environ []string
 
 // ChildEnviron is our environment without secrets and DSH_ names, by the host's own rule.
-func ChildEnviron() Environ {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+func ChildEnviron() Environ { return Environ(os.Environ()).Scrubbed() }
+
+// Scrubbed returns a copy without secrets and DSH_ names.
+func (e Environ) Scrubbed() Environ {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return strings.HasPrefix(name, "DSH_") || slices.ContainsFunc(
 			[]string{"KEY", "PASSWORD", "SECRET", "TOKEN"},

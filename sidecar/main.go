@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"dsh-shell-sidecar/bundle"
+	"dsh-shell-sidecar/handlers/pty/process"
 )
 
 type subcommand struct {
@@ -23,6 +24,7 @@ var subcommands = []subcommand{
 	{"doctor", "say what is wrong with the installation, and how to fix it", runDoctor},
 	{"squeeze", "compress a file or stdin as a tool result would be", squeezeCommand},
 	{"stats", "print the tokens saved so far", stats},
+	{process.KeepCommand, "", func(args []string) error { os.Exit(process.Keep(args)); return nil }},
 	{"version", "print the version", func([]string) error { fmt.Println(bundle.Version); return nil }},
 }
 

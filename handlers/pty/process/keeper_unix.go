@@ -162,10 +162,12 @@ func startProgram() (int, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	pid, err := syscall.ForkExec(path, spec.Argv, &syscall.ProcAttr{
-		Env: spec.Env, Files: []uintptr{0, 1, 2},
-		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: true},
-	})
+	leader := &syscall.ProcAttr{Env: spec.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: true}}
+	pid, err := syscall.ForkExec(path, spec.Argv, leader)
+	if errors.Is(err, unix.ENOEXEC) {
+		// A script without "#!" is for sh, as it is in a shell.
+		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", path}, spec.Argv[1:]...), leader)
+	}
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", path, err)
 	}

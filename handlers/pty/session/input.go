@@ -8,6 +8,7 @@ import (
 
 	"dsh-shell-sidecar/handlers/pty/process"
 	"dsh-shell-sidecar/handlers/pty/screen"
+	"dsh-shell-sidecar/handlers/pty/shellhook"
 	"dsh-shell-sidecar/handlers/pty/typing"
 )
 
@@ -27,6 +28,8 @@ type Keystrokes struct {
 	Text   string
 	Submit bool
 	Keys   []string
+	// Private says that Text must not show in the output.
+	Private bool
 }
 
 // RefusedError says why an input could not arrive as written. Nothing was typed.
@@ -63,6 +66,11 @@ func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapsho
 	if result.state == Exited {
 		return nil
 	}
+	hasKeys := len(input.Keys) > 0 || typing.IsKeystrokes(input.Text)
+	if facts.shell.phase == atPrompt && (hasKeys || facts.shell.dialect == shellhook.Sh) {
+		s.awaitReader(ctx)
+	}
+	s.mask(input)
 	err := s.typeText(ctx, input, result.state, facts)
 	if err == nil {
 		err = s.pressKeys(ctx, input.Keys)
@@ -71,6 +79,28 @@ func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapsho
 		return nil
 	}
 	return err
+}
+
+// awaitReader waits for a shell that has printed its prompt to start reading.
+// Until then Ctrl-C is lost. And BusyBox asks where the cursor is: the answer
+// must not follow our line.
+func (s *Session) awaitReader(ctx context.Context) {
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < s.tuning.Silence; time.Sleep(firstTick / 4) {
+		if s.process.Observe().Reading != process.NotReading && s.pendingReplies.Load() == 0 {
+			return
+		}
+	}
+}
+
+func (s *Session) mask(input Keystrokes) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.masked != nil {
+		s.screen.Flush()
+	}
+	if s.masked = nil; input.Private {
+		s.masked = []byte(input.Text)
+	}
 }
 
 func (k Keystrokes) check() error {

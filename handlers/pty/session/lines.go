@@ -24,9 +24,9 @@ func (s *Session) typeAtShell(ctx context.Context, text string, facts evidence) 
 			return s.typeScript(ctx, script)
 		}
 	}
-	if typing.LongestLine(text) > unknownLineLimit && !sh.dialect.MarksStart() {
+	if !sh.dialect.MarksStart() {
 		facts.Observation = s.process.Observe()
-		if facts.Transparent || !facts.ModesKnown {
+		if typing.LongestLine(text) > unknownLineLimit && (facts.Transparent || !facts.ModesKnown) {
 			return refuse("a line of unfinished input may have at most %d bytes here: send the whole command at once", unknownLineLimit)
 		}
 	}
@@ -39,7 +39,7 @@ func (s *Session) typeAtShell(ctx context.Context, text string, facts evidence) 
 			line = typing.Paste(line)
 		case facts.Canonical:
 			line = typing.Canonical(line, facts.LineLimit-1)
-		case sh.dialect != shellhook.Cmd:
+		case sh.dialect == shellhook.Bash, sh.dialect == shellhook.Zsh, sh.dialect == shellhook.Sh && facts.Transparent:
 			line = typing.Literally(line)
 		}
 		return s.write(ctx, line+"\r", echoFilter{})
@@ -181,16 +181,16 @@ func (s *Session) notePrompt(text string, state State, facts evidence) {
 	defer s.mu.Unlock()
 	switch {
 	case state != Input || facts.Canonical:
-	case IsREPLPrompt(facts.line):
+	case replPrompt(facts.line):
 		s.inREPL = true
-	case strings.HasSuffix(facts.line, "$ ") || strings.HasSuffix(facts.line, "# "):
+	case shellPrompt(facts.line):
 		// A shell without hooks, in which text may start a program.
 		s.launched, s.inREPL = text, false
 	}
 }
 
-// IsREPLPrompt reports whether line looks like the prompt of an interpreter or debugger.
-func IsREPLPrompt(line string) bool { return replPrompt(line) }
+// IsCommandPrompt reports whether line looks like the prompt of a shell, interpreter or debugger.
+func IsCommandPrompt(line string) bool { return replPrompt(line) || shellPrompt(line) }
 
 // echoOf says what the terminal will print in answer to text.
 func echoOf(text string, state State, facts evidence) echoFilter {

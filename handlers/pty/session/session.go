@@ -35,7 +35,9 @@ type Tuning struct {
 type Options struct {
 	// Process.Output is set by Start.
 	Process process.Spec
-	Tuning  Tuning
+	// Label is the command line as the caller wrote it.
+	Label  string
+	Tuning Tuning
 	// Nonce is set when the program is a hooked shell, or leads to one.
 	Nonce string
 	// Relay says that the program only passes the terminal on, as ssh does.
@@ -81,6 +83,8 @@ type Session struct {
 	inREPL bool
 	// launched is the last command line that started a program.
 	launched string
+	// masked is a secret that a person typed. It is hidden from output until the next input.
+	masked []byte
 	// reportedDirectory is the directory that the caller knows of.
 	reportedDirectory string
 }
@@ -93,7 +97,7 @@ func Start(options Options) (*Session, error) {
 		Output: scrollback.New(options.Dir, outputCapacity), Raw: scrollback.New(options.Dir, rawCapacity),
 		tuning: options.Tuning, nonce: []byte(options.Nonce), relay: options.Relay, alive: alive,
 		typist: make(chan struct{}, 1), replies: make(chan []byte, maxReplies), changed: make(chan struct{}),
-		lastOutput: now, lastInput: now, launched: options.Process.Argv[0], reportedDirectory: options.Process.Dir,
+		lastOutput: now, lastInput: now, launched: options.Label, reportedDirectory: options.Process.Dir,
 	}
 	spec := options.Process
 	spec.Output = s.onOutput
@@ -153,7 +157,7 @@ func (s *Session) quiet() time.Duration {
 func (s *Session) Screen() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return string(s.withoutNonce([]byte(s.screen.Render())))
+	return string(s.withoutSecrets([]byte(s.screen.Render())))
 }
 
 // Size returns the terminal's width and height.
@@ -236,3 +240,6 @@ func (s *Session) answerQueries() {
 		}
 	}
 }
+
+// ExpectsPrompt reports whether the program is a hooked shell or a relay, which is worth waiting for.
+func (s *Session) ExpectsPrompt() bool { return len(s.nonce) > 0 || s.relay }

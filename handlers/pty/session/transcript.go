@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"dsh-shell-sidecar/handlers/pty/scrollback"
+	"dsh-shell-sidecar/handlers/pty/shellhook"
 )
 
 // maxHeld bounds the text that is kept back while it might be an echo.
@@ -15,10 +16,12 @@ type lineSink func(text []byte, continues bool)
 
 // onLine sorts the emulator's transcript into the two logs.
 func (s *Session) onLine(text []byte, continues bool) {
-	text = s.withoutNonce(text)
+	text = s.withoutSecrets(text)
 	s.Raw.Append(text, continues)
 	switch sh := &s.shell; {
 	case s.muted, sh.drawingPrompt, sh.phase == receiving, sh.phase == ended:
+	case sh.phase == atPrompt && sh.incomplete && sh.dialect == shellhook.Fish:
+		// fish draws its continuation line after the mark.
 	case sh.phase == entered:
 		if sh.held = append(sh.held, text...); !continues {
 			sh.held = append(sh.held, '\n')
@@ -34,11 +37,13 @@ func (s *Session) onLine(text []byte, continues bool) {
 	}
 }
 
-func (s *Session) withoutNonce(text []byte) []byte {
-	if len(s.nonce) == 0 || !bytes.Contains(text, s.nonce) {
-		return text
+func (s *Session) withoutSecrets(text []byte) []byte {
+	for _, secret := range [...][]byte{s.nonce, s.masked} {
+		if len(secret) > 0 && bytes.Contains(text, secret) {
+			text = bytes.ReplaceAll(text, secret, []byte("…"))
+		}
 	}
-	return bytes.ReplaceAll(text, s.nonce, []byte("…"))
+	return text
 }
 
 // record adds to Output. A line break that only separates two commands'

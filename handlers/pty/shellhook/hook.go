@@ -99,7 +99,7 @@ func (s invocation) launch(nonce, dir string, getenv func(string) string) Launch
 		launch.Files["hook"] = script("pwsh.ps1")
 	case Cmd:
 		// cmd's prompt can show neither a counter nor the exit code.
-		launch.Env = map[string]string{"PROMPT": strings.ReplaceAll(`$E]133;D;@;;;$P$E\$E]133;A;@$E\$P$G$E]133;B;@;cmd$E\`, "@", nonce)}
+		launch.Env = map[string]string{"PROMPT": strings.ReplaceAll(`$E]133;D;@;;;$P$E\$E]133;A;@;1$E\$P$G$E]133;B;@;cmd$E\`, "@", nonce)}
 	}
 	launch.Argv = slices.Concat(s.program, s.kept, args)
 	return launch

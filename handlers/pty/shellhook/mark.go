@@ -12,13 +12,12 @@ type Kind byte
 // The marks, with the fields that follow the nonce.
 const (
 	// CommandEnd: a number that a repainted prompt repeats; exit code; directory.
-	CommandEnd  Kind = 'D'
+	CommandEnd Kind = 'D'
+	// PromptStart: any number. It is computed, so that printing the prompt's variable makes no mark.
 	PromptStart Kind = 'A'
 	// PromptEnd: the dialect.
 	PromptEnd Kind = 'B'
-	// Incomplete ends a continuation prompt: any number. It is computed, so
-	// that printing the prompt's variable makes no mark. Zero says that it
-	// cannot be a repaint.
+	// Incomplete ends a continuation prompt: such a number too. Zero says that it cannot be a repaint.
 	Incomplete   Kind = 'Q'
 	CommandStart Kind = 'C'
 	// Receiving says that the shell awaits the lines of an encoded script.
@@ -49,10 +48,10 @@ func Parse(payload []byte, nonce string) (Mark, bool) {
 	mark, rest := Mark{Kind: Kind(fields[1][0]), Number: -1}, fields[3:]
 	var err error
 	switch {
-	case mark.Kind == PromptStart, mark.Kind == CommandStart, mark.Kind == Receiving:
+	case mark.Kind == CommandStart, mark.Kind == Receiving:
 	case mark.Kind == PromptEnd && len(rest) == 1:
 		mark.Dialect = Dialect(rest[0])
-	case mark.Kind == Incomplete && len(rest) == 1:
+	case (mark.Kind == PromptStart || mark.Kind == Incomplete) && len(rest) == 1:
 		mark.Number, err = strconv.Atoi(rest[0])
 	case mark.Kind == CommandEnd && len(rest) == 3:
 		if code, err := strconv.Atoi(rest[1]); err == nil {

@@ -24,9 +24,8 @@ type Script struct{ Command, Payload string }
 func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
 	limit := SafeLine
 	if !dialect.MarksStart() {
-		// Only an echo that stays in one row can be told from the output. The
-		// editors of these shells count the marks in the prompt as its width.
-		limit = cols / 4
+		// Only an echo that stays in one row can be told from the output.
+		limit = cols / 2
 	}
 	if isPlain(text, limit) || dialect == shellhook.Cmd {
 		return Script{}, false
@@ -63,6 +62,13 @@ func isUnfinished(dialect shellhook.Dialect, text string) bool {
 	if dialect == shellhook.Zsh {
 		variant = syntax.LangZsh
 	}
-	_, err := syntax.NewParser(syntax.Variant(variant)).Parse(strings.NewReader(text+"\n"), "")
-	return err != nil && (syntax.IsIncomplete(err) || strings.Contains(err.Error(), "unclosed here-document"))
+	parse := func(suffix string) error {
+		_, err := syntax.NewParser(syntax.Variant(variant)).Parse(strings.NewReader(text+suffix), "")
+		return err
+	}
+	if err := parse("\n"); err != nil {
+		return syntax.IsIncomplete(err)
+	}
+	// The parser lets the end of the text close a heredoc. Only an open one can hold a stray parenthesis.
+	return strings.Contains(text, "<<") && parse("\n)\n") == nil
 }

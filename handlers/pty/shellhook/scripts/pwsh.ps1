@@ -16,7 +16,7 @@ $global:__sidecar.Prompt = {
     $code = if ($succeeded -and -not $state.Unparsed) { 0 } elseif ($native -and (-not $raised -or $native -ne $state.Native)) { $native } else { 1 }
     $state.Error, $state.Native, $state.Unparsed = $failure, $native, $false
     $state.Seq++
-    [Console]::Write((__sidecar_mark D ";$($state.Seq);$code;$($PWD.Path -replace '\p{Cc}', '?')") + (__sidecar_mark A))
+    [Console]::Write((__sidecar_mark D ";$($state.Seq);$code;$($PWD.Path -replace '\p{Cc}', '?')") + (__sidecar_mark A ';1'))
     'PS> '
 }
 $global:__sidecar.Unparsed = $false
@@ -34,7 +34,7 @@ function global:PSConsoleHostReadLine {
         if ($null -eq $line) { return '' }
         if ($line -match '^#sidecar-take (\d+)$') {
             [Console]::Write((__sidecar_mark R))
-            $encoded = -join (1..[int]$Matches[1] | ForEach-Object { __sidecar_line })
+            $encoded = -join (1..[int]$Matches[1] | ForEach-Object { [Console]::ReadLine() })
             $line = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($encoded))
         }
         $text += $line
@@ -42,10 +42,26 @@ function global:PSConsoleHostReadLine {
         $null = [Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$problems)
         if (-not ($problems | Where-Object IncompleteInput)) { break }
         $text += "`n"
-        [Console]::Write((__sidecar_mark A) + '>> ' + (__sidecar_mark Q ';0'))
+        [Console]::Write((__sidecar_mark A ';1') + '>> ' + (__sidecar_mark Q ';0'))
     }
     $state.Unparsed = [bool]$problems
     [Console]::Write((__sidecar_mark C))
     $text
 }
-function global:__sidecar_line { [Console]::ReadLine() }
+# Reads a line, or nothing at Ctrl-C, which ReadLine would sleep through.
+function global:__sidecar_line {
+    $line = ''
+    [Console]::TreatControlCAsInput = $true
+    try {
+        while ($true) {
+            $char = [Console]::ReadKey($true).KeyChar
+            $code = [int]$char
+            if ($code -eq 13 -or $code -eq 10) { [Console]::WriteLine(); return $line }
+            if ($code -eq 3) { [Console]::WriteLine('^C'); return $null }
+            if ($code -eq 4 -and -not $line) { return 'exit' }
+            if ($code -eq 8 -or $code -eq 127) {
+                if ($line) { $line = $line.Substring(0, $line.Length - 1); [Console]::Write("`b `b") }
+            } elseif ($code -ge 32 -or $code -eq 9) { $line += $char; [Console]::Write($char) }
+        }
+    } finally { [Console]::TreatControlCAsInput = $false }
+}

@@ -14,8 +14,8 @@ __sidecar_prompt() {
 	__sidecar_end
 	unsetopt prompt_sp
 	setopt prompt_percent
-	PS1=$'%{\e]133;A;@NONCE@\a%}%# %{\e]133;B;@NONCE@;zsh\a%}'
-	PS2=$'%{\e]133;A;@NONCE@\a%}> %{\e]133;Q;@NONCE@;%L\a%}'
+	PS1=$'%{\e]133;A;@NONCE@;%L\a%}%# %{\e]133;B;@NONCE@;zsh\a%}'
+	PS2=$'%{\e]133;A;@NONCE@;%L\a%}> %{\e]133;Q;@NONCE@;%L\a%}'
 	typeset -g +x PS1 PS2
 	RPS1= RPS2= HISTFILE=
 	precmd_functions=(${precmd_functions:#__sidecar_prompt} __sidecar_prompt)

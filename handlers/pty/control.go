@@ -1,0 +1,141 @@
+package pty
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty/process"
+	"dsh-shell-sidecar/handlers/pty/session"
+)
+
+// signalWait is how long a signal is given to take effect before the state is reported.
+const signalWait = time.Second
+
+type idArgs struct {
+	ID string `json:"id" required:"true"`
+}
+
+type closeResult struct {
+	Closed bool `json:"closed"`
+	id     string
+}
+
+func (c closeResult) Render() handlers.Rendering {
+	if c.Closed {
+		return handlers.Plain("[closed " + c.id + "]")
+	}
+	return handlers.Plain("[" + c.id + " is not open]")
+}
+
+func (r *Registry) closeTool(_ context.Context, call *handlers.Call, args idArgs) (closeResult, error) {
+	t, err := r.own(call, args.ID, CodeSessionOwned)
+	if handlers.CodeOf(err) == CodeNoSession {
+		return closeResult{id: args.ID}, nil
+	}
+	return closeResult{err == nil && t.Close(), args.ID}, err
+}
+
+type listed struct {
+	ID      string `json:"id"`
+	Pid     int    `json:"pid,omitempty"`
+	Command string `json:"command"`
+	Report
+}
+
+type listResult struct {
+	Sessions []listed `json:"sessions"`
+}
+
+func (l listResult) Render() (text handlers.Rendering) {
+	for _, s := range l.Sessions {
+		state := s.summary()
+		if s.ExitCode != nil || s.State == session.Exited {
+			state = stateWords[s.State] + ", " + state
+		}
+		text.AddLine("%s: %s (pid %d) [%s]", s.ID, shorten(s.Command), s.Pid, state)
+	}
+	if len(l.Sessions) == 0 {
+		text.AddLine("[no terminals]")
+	}
+	return text
+}
+
+func (r *Registry) listTool(_ context.Context, call *handlers.Call, _ struct{}) (listResult, error) {
+	result := listResult{Sessions: []listed{}}
+	for _, t := range r.OwnedBy(call.Owner) {
+		result.Sessions = append(result.Sessions, listed{t.ID, t.Pid(), t.Label, reportOf(t.session.Snapshot())})
+	}
+	return result, call.RequireOwner()
+}
+
+var signals = []process.Signal{process.Interrupt, process.Terminate, process.Kill, process.Suspend, process.HangUp}
+
+type signalArgs struct {
+	ID string `json:"id" required:"true"`
+	// The names are not an enum, because ownership is checked before them.
+	Signal string `json:"signal" required:"true" doc:"SIGINT, SIGTERM, SIGKILL, SIGTSTP or SIGHUP"`
+}
+
+type signalResult struct {
+	ID        string           `json:"id"`
+	Signal    string           `json:"signal"`
+	Delivered bool             `json:"delivered"`
+	Semantics process.Delivery `json:"semantics,omitempty" enum:"signal,terminate"`
+	Delta     string           `json:"delta"`
+	Report
+}
+
+func (s signalResult) Render() (text handlers.Rendering) {
+	if !s.Delivered {
+		text.AddLine("[%s was not delivered]", s.Signal)
+	}
+	s.AddTo(&text)
+	return text
+}
+
+func (r *Registry) signalTool(ctx context.Context, call *handlers.Call, args signalArgs) (signalResult, error) {
+	t, result, err := r.signal(call, args)
+	if err != nil {
+		return result, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, signalWait)
+	defer cancel()
+	result.Report = t.deliver(t.session.Wait(ctx, session.Until{}))
+	result.Delta = result.output.text
+	return result, nil
+}
+
+func (r *Registry) signal(call *handlers.Call, args signalArgs) (_ *Terminal, result signalResult, _ error) {
+	t, err := r.own(call, args.ID, CodeSessionOwned)
+	if err != nil {
+		return nil, result, err
+	}
+	signal := process.Signal(args.Signal)
+	result = signalResult{ID: t.ID, Signal: args.Signal, Report: reportOf(t.session.Snapshot())}
+	switch {
+	case !slices.Contains(signals, signal):
+		return nil, result, handlers.Errorf(CodeSignalInvalid, "signal %q is not one of %v", args.Signal, signals)
+	case result.State == session.Exited:
+		return t, result, nil
+	case signal == process.Kill && t.shell && !t.session.InJob():
+		return nil, result, handlers.Errorf(CodeSignalForbidden, "SIGKILL would hit the shell of %s itself: use pty_close", t.ID)
+	}
+	if result.Semantics, err = t.session.Signal(signal); err != nil {
+		return nil, result, handlers.Errorf(signalCode(err), "%s was not delivered to %s: %w", signal, t.ID, err)
+	}
+	result.Delivered = true
+	return t, result, nil
+}
+
+func signalCode(err error) handlers.Code {
+	switch {
+	case errors.Is(err, process.ErrUnsupportedSignal):
+		return CodeSignalUnsupported
+	case errors.Is(err, process.ErrNoForeground):
+		return CodeSignalNoPid
+	}
+	return CodeSignalFailed
+}

@@ -1,0 +1,174 @@
+package pty
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty/process"
+	"dsh-shell-sidecar/handlers/pty/scrollback"
+	"dsh-shell-sidecar/handlers/pty/session"
+)
+
+const (
+	jobOutputLimit = 256 << 10
+	// jobStreamLimit leaves room for the end of the output.
+	jobStreamLimit = jobOutputLimit - inlineLimit - 4<<10
+	jobUpdateEvery = 500 * time.Millisecond
+)
+
+// job follows one command for a job of the host.
+type job struct {
+	*handlers.Job
+	terminal *Terminal
+	until    session.Until
+	streamed int64
+	// midLine says that the text appended last has no newline.
+	midLine bool
+	// noted is the state that the job's reader was last told of.
+	noted session.State
+}
+
+func (t *Terminal) sendAsJob(ctx context.Context, call *handlers.Call, input session.Keystrokes, wait waiting) (sendResult, error) {
+	j := &job{terminal: t, noted: session.Running}
+	// The job comes first: without one, nothing may run.
+	err := t.typeIn(ctx, input, wait, func(now session.Snapshot) (err error) {
+		label := shorten(input.Text)
+		if now.State == session.Secret {
+			label = "(a secret)"
+		}
+		j.until = session.Until{Pattern: wait.pattern, State: endsJob(now)}
+		j.Job, err = call.StartJob(ctx, handlers.JobSpec{Kind: "pty-send", Label: t.ID + ": " + label, OutputLimitBytes: jobOutputLimit})
+		return err
+	})
+	if err != nil {
+		if j.Job != nil {
+			j.End(handlers.JobFailed, err.Error())
+		}
+		return sendResult{}, err
+	}
+	go j.follow()
+	return sendResult{Kind: "background", JobID: j.ID}, nil
+}
+
+// endsJob picks the states in which a command sent in the given one is over.
+// A question does not end it, but the return of the prompt that it was typed at does.
+func endsJob(before session.Snapshot) func(session.Snapshot) bool {
+	atProgram := before.State == session.Input || before.State == session.Continuation
+	return func(now session.Snapshot) bool {
+		switch now.State {
+		case session.Finished, session.Ready, session.Continuation:
+			return true
+		case session.Input:
+			return atProgram && !now.Guessed && (session.IsCommandPrompt(now.Prompt) || now.Prompt == before.Prompt)
+		default:
+			return false
+		}
+	}
+}
+
+func (j *job) follow() {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan session.Snapshot, 1)
+	defer cancel()
+	go func() { ended <- j.terminal.session.Wait(ctx, j.until) }()
+	updates := time.NewTicker(jobUpdateEvery)
+	defer updates.Stop()
+	for {
+		select {
+		case now := <-ended:
+			j.finish(handlers.JobCompleted, now)
+			return
+		case <-j.Killed:
+			j.finish(handlers.JobKilled, j.interrupt(ended))
+			return
+		case <-updates.C:
+			j.update()
+		}
+	}
+}
+
+// update hands over the lines that are complete, and says so when input is wanted.
+func (j *job) update() {
+	t := j.terminal
+	now := t.session.Snapshot()
+	asks := now.State == session.Input || now.State == session.Secret || now.State == session.FullScreen
+	if asks {
+		t.session.Flush()
+	} else {
+		t.session.FlushLines()
+	}
+	if j.streamed < jobStreamLimit {
+		var text []byte
+		t.session.Deliver(func(unread scrollback.Range) int64 {
+			if j.streamed += unread.Len(); j.streamed >= jobStreamLimit {
+				return unread.From
+			}
+			text = t.session.Output.Slice(unread.From, unread.To)
+			return unread.To
+		})
+		if j.append(string(text)); j.streamed >= jobStreamLimit {
+			j.note("[too much output for a job: pty_tail reads on, and the end follows here]")
+		}
+	}
+	if asks && now.State != j.noted {
+		j.note(fmt.Sprintf("[%s: answer with pty_send]", reportOf(now).summary()))
+	}
+	j.noted = now.State
+}
+
+func (j *job) append(text string) {
+	if text != "" {
+		j.Append(text)
+		j.midLine = text[len(text)-1] != '\n'
+	}
+}
+
+func (j *job) note(line string) {
+	if j.midLine {
+		line = "\n" + line
+	}
+	j.append(line + "\n")
+}
+
+// interrupt stops the command as gently as will do. Only a shell's job gets more than Ctrl-C.
+func (j *job) interrupt(ended <-chan session.Snapshot) session.Snapshot {
+	s := j.terminal.session
+	for _, signal := range []process.Signal{process.Interrupt, process.Terminate, process.Kill} {
+		if signal != process.Interrupt && !s.InJob() {
+			break
+		}
+		_, _ = s.Signal(signal) // the job's status line says what came of it
+		select {
+		case now := <-ended:
+			return now
+		case <-time.After(milliseconds(j.terminal.registry.config.Get().DeadlineGraceMs)):
+		}
+	}
+	return s.Snapshot()
+}
+
+func (j *job) finish(status handlers.JobStatus, now session.Snapshot) {
+	t := j.terminal
+	t.session.Flush()
+	report := t.report(now, t.excerptOf(t.takeUnread(), false))
+	j.append(report.output.text)
+	for _, note := range append(report.output.notes, report.notes...) {
+		j.note(note)
+	}
+	if report.Directory != "" {
+		j.note("[cwd: " + report.Directory + "]")
+	}
+	detail := report.summary()
+	switch {
+	case now.Matched && now.State == session.Running:
+		detail = "pattern matched; " + detail
+	case status == handlers.JobCompleted && t.registry.Lookup(t.ID) == nil:
+		status, detail = handlers.JobKilled, "the terminal was closed"
+	case status == handlers.JobCompleted && now.State == session.Continuation:
+		status, detail = handlers.JobFailed, "the input is incomplete: "+detail
+	}
+	j.End(status, detail)
+	t.closeIfSpent(report)
+}

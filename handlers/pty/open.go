@@ -1,0 +1,204 @@
+package pty
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty/process"
+	"dsh-shell-sidecar/handlers/pty/session"
+)
+
+type openArgs struct {
+	Command      string            `json:"command" doc:"Program to run instead of a shell"`
+	ShellCommand *string           `json:"shellCommand" doc:"Shell to start, e.g. zsh"`
+	Cwd          string            `json:"cwd"`
+	Env          map[string]string `json:"env"`
+	AutoClose    bool              `json:"autoClose" doc:"Run command to its exit, then close"`
+	DeadlineMs   *int              `json:"deadlineMs" min:"0" max:"2147483647" doc:"Time limit with autoClose"`
+	WaitArgs
+	handlers.Escalation
+}
+
+type openResult struct {
+	Opened
+	ShellCommand string `json:"shellCommand,omitempty"`
+	Timeout      bool   `json:"timeout,omitempty"`
+}
+
+func (a openArgs) check() error {
+	hasCommand := strings.TrimSpace(a.Command) != ""
+	var problem string
+	switch {
+	case a.ShellCommand != nil && hasCommand:
+		problem = "give command or shellCommand, not both"
+	case a.ShellCommand != nil && strings.TrimSpace(*a.ShellCommand) == "":
+		problem = "shellCommand is blank"
+	case a.AutoClose && !hasCommand:
+		problem = "autoClose needs command: a shell never exits by itself"
+	case a.DeadlineMs != nil && !a.AutoClose:
+		problem = "deadlineMs needs autoClose"
+	default:
+		return nil
+	}
+	return handlers.Errorf(handlers.CodeInvalidArgs, "%s", problem)
+}
+
+func (r *Registry) openTool(ctx context.Context, call *handlers.Call, args openArgs) (result openResult, err error) {
+	config := r.config.Get()
+	wait, waitErr := args.parse()
+	spec, specErr := specFor(args.Command, cmp.Or(args.ShellCommand, config.DefaultShellCommand))
+	if err := cmp.Or(args.check(), waitErr, specErr); err != nil {
+		return result, err
+	}
+	if spec.Env, err = Environ(call, args.Env); err != nil {
+		return result, err
+	}
+	if spec.Mode, spec.Dir, err = Authorize(ctx, call, args.Escalation, args.Cwd, spec.Label); err != nil {
+		return result, err
+	}
+	spec.IdleTimeout = milliseconds(config.IdleTimeoutMs)
+	return r.run(ctx, call, spec, runOptions{wait, args.AutoClose, args.DeadlineMs})
+}
+
+// specFor starts command if there is one, else shellCommand, else the user's shell.
+func specFor(command string, shellCommand *string) (spec Spec, err error) {
+	if spec.Shell = strings.TrimSpace(command) == ""; spec.Shell && shellCommand == nil {
+		spec.Argv = defaultShell()
+		spec.Label = spec.Argv[0]
+		return spec, nil
+	} else if spec.Shell {
+		command = *shellCommand
+	}
+	spec.Label = command
+	if spec.Argv, err = argvOf(command); err != nil {
+		return spec, handlers.Errorf(handlers.CodeInvalidArgs, "cannot split the command line: %w", err)
+	}
+	return spec, nil
+}
+
+type runOptions struct {
+	wait       waiting
+	autoClose  bool
+	deadlineMs *int
+}
+
+// run opens a terminal and waits for it to settle or, with autoClose, to exit.
+func (r *Registry) run(ctx context.Context, call *handlers.Call, spec Spec, options runOptions) (result openResult, err error) {
+	began := time.Now()
+	spec.autoClose, spec.NoHooks = options.autoClose, spec.NoHooks || options.autoClose
+	t, err := r.Open(ctx, call, spec)
+	if err != nil {
+		return result, err
+	}
+	if spec.Shell {
+		result.ShellCommand = spec.Label
+	} else {
+		t.noteCommand(spec.Label)
+	}
+	if options.autoClose {
+		return t.runToExit(ctx, began, options.deadlineMs), nil
+	}
+	result.Opened = t.started(ctx, options.wait)
+	return result, nil
+}
+
+// Started waits until a new terminal shows its first prompt, wants input or
+// exits, at most for limit, or for the row's waitMs if that is zero.
+func (t *Terminal) Started(ctx context.Context, limit time.Duration) Opened {
+	if limit == 0 {
+		return t.started(ctx, waiting{})
+	}
+	return t.started(ctx, waiting{limit: &limit})
+}
+
+func (t *Terminal) started(ctx context.Context, wait waiting) Opened {
+	// A program that only runs, such as a server, is not waited for unless the caller says so.
+	if wait == (waiting{}) && !t.session.ExpectsPrompt() {
+		wait.limit = new(t.registry.config.Get().tuning().Silence)
+	}
+	ctx, cancel := t.limit(ctx, wait)
+	defer cancel()
+	return t.opened(t.deliver(t.session.Wait(ctx, session.Until{Pattern: wait.pattern})))
+}
+
+func (t *Terminal) opened(report Report) Opened {
+	return Opened{
+		SessionID: t.ID, Pid: t.Pid(), InitialOutput: report.output.text, SandboxMode: t.Mode, MarkerArmed: t.session.Hooked(),
+		Report: report, title: fmt.Sprintf("[opened %s: %s]", t.ID, shorten(t.Label)),
+	}
+}
+
+// shorten fits a command in one short line.
+func shorten(command string) string {
+	const limit = 80
+	line, _, more := strings.Cut(strings.TrimSpace(command), "\n")
+	if len(line) > limit {
+		line, more = strings.ToValidUTF8(line[:limit], ""), true
+	}
+	if more {
+		line += "…"
+	}
+	return line
+}
+
+// runToExit waits for an autoClose command. An abort ends only the wait.
+func (t *Terminal) runToExit(ctx context.Context, began time.Time, deadlineMs *int) openResult {
+	config := t.registry.config.Get()
+	limit := milliseconds(*cmp.Or(deadlineMs, &config.DeadlineMs))
+	outcome := make(chan openResult, 1)
+	go func() {
+		deadline := context.Background()
+		if limit > 0 {
+			var cancel context.CancelFunc
+			deadline, cancel = context.WithDeadline(deadline, began.Add(limit))
+			defer cancel()
+		}
+		outcome <- t.awaitExit(deadline, limit, deadlineMs == nil)
+	}()
+	select {
+	case result := <-outcome:
+		return result
+	case <-ctx.Done():
+		return openResult{Opened: t.opened(t.deliver(t.session.Snapshot()))}
+	}
+}
+
+// awaitExit closes the terminal once its program has exited or has been killed
+// at the deadline. If mayAsk is set, a question leaves it open to be answered.
+func (t *Terminal) awaitExit(deadline context.Context, limit time.Duration, mayAsk bool) (result openResult) {
+	asks := func(now session.Snapshot) bool { return mayAsk && !now.Guessed && now.State != session.Running }
+	now := t.session.Wait(deadline, session.Until{State: asks})
+	if now.State != session.Exited && !errors.Is(deadline.Err(), context.DeadlineExceeded) {
+		return openResult{Opened: t.opened(t.deliver(now))}
+	}
+	defer t.Close()
+	t.session.Flush()
+	output := t.excerptOf(t.takeUnread(), true)
+	if result.Timeout = now.State != session.Exited; result.Timeout {
+		output.notes = append(output.notes, fmt.Sprintf("[timed out after %dms]", limit.Milliseconds()))
+		now = t.terminate()
+	}
+	result.Opened = t.opened(t.report(now, output))
+	result.title = ""
+	return result
+}
+
+// terminate asks the program to end, and after the grace makes it.
+func (t *Terminal) terminate() session.Snapshot {
+	for _, signal := range []process.Signal{process.Terminate, process.Kill} {
+		if _, err := t.session.Signal(signal); err == nil {
+			select {
+			case <-t.Done():
+				return t.session.Snapshot()
+			case <-time.After(milliseconds(t.registry.config.Get().DeadlineGraceMs)):
+			}
+		}
+	}
+	t.session.End()
+	return t.session.Snapshot()
+}

@@ -1,0 +1,178 @@
+package pty
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty/session"
+)
+
+// Status says whether a terminal's own program still runs.
+type Status struct {
+	Kind     string `json:"kind" enum:"running,exited"`
+	ExitCode *int   `json:"exitCode,omitempty"`
+	Signal   string `json:"signal,omitempty"`
+}
+
+func statusOf(now session.Snapshot) Status {
+	switch {
+	case now.Exit == nil:
+		return Status{Kind: "running"}
+	case now.Exit.Signal != "":
+		return Status{Kind: "exited", Signal: now.Exit.Signal}
+	}
+	return Status{Kind: "exited", ExitCode: &now.Exit.Code}
+}
+
+// Report is what a terminal is doing. Every result embeds one.
+type Report struct {
+	Status Status        `json:"status"`
+	State  session.State `json:"state" enum:"ready,finished,running,input,secret,continuation,fullscreen,exited"`
+	// ExitCode is that of the finished command, or of the exited program.
+	ExitCode *int `json:"exitCode,omitempty"`
+	// Directory is the shell's, if it has changed.
+	Directory string `json:"directory,omitempty"`
+	// Guessed says that the state was judged from silence.
+	Guessed bool `json:"guessed,omitempty"`
+	Matched bool `json:"matched,omitempty"`
+	// Screen is given for a full-screen program.
+	Screen string `json:"screen,omitempty"`
+
+	prompt, command string
+	// output is the text that goes with the state, and notes follow it.
+	output excerpt
+	notes  []string
+}
+
+func reportOf(now session.Snapshot) Report {
+	report := Report{
+		Status: statusOf(now), State: now.State, ExitCode: now.ExitCode,
+		Guessed: now.Guessed, Matched: now.Matched, prompt: now.Prompt,
+	}
+	if now.Exit != nil {
+		report.ExitCode = report.Status.ExitCode
+	}
+	return report
+}
+
+// report describes a state, together with the output that led to it.
+func (t *Terminal) report(now session.Snapshot, output excerpt) Report {
+	report := reportOf(now)
+	report.output, report.Directory = output, t.session.NewDirectory(now.Directory)
+	if now.State == session.FullScreen {
+		report.Screen = t.session.Screen()
+	}
+	t.mu.Lock()
+	report.command = t.command
+	t.mu.Unlock()
+	if report.ExitCode != nil && *report.ExitCode != 0 && t.showsDenial(output.text) {
+		report.notes = []string{handlers.DenialMarker(t.Mode), "[sandbox: for wider access, open another terminal with sandbox_permissions + justification]"}
+	}
+	return report
+}
+
+func (t *Terminal) showsDenial(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(t.denials, func(phrase string) bool { return strings.Contains(text, strings.ToLower(phrase)) })
+}
+
+// AddTo appends the output and then the state, which is always the last line.
+func (r Report) AddTo(to *handlers.Rendering) {
+	if r.output.exact && r.output.text != "" {
+		to.AddLine("%s", r.output.text)
+	} else {
+		to.AddOutput(r.output.text, r.output.file)
+	}
+	for _, note := range slices.Concat(r.output.notes, r.notes) {
+		to.AddLine("%s", note)
+	}
+	if r.Screen != "" {
+		to.AddLine("%s", r.Screen)
+	}
+	if r.Directory != "" {
+		to.AddLine("[cwd: %s]", r.Directory)
+	}
+	to.AddLine("%s", r.stateLine())
+	to.Command, to.ExitCode, to.Card = r.command, r.ExitCode, handlers.Card{"card": "terminal"}
+	if r.ExitCode != nil {
+		to.Card["exitCode"] = *r.ExitCode
+	}
+}
+
+var stateWords = map[session.State]string{
+	session.Ready:        "at the shell prompt",
+	session.Finished:     "finished",
+	session.Running:      "still running",
+	session.Input:        "waiting for input",
+	session.Secret:       "waiting for a secret",
+	session.Continuation: "at a continuation prompt",
+	session.FullScreen:   "full-screen program",
+	session.Exited:       "exited",
+}
+
+// summary is the state in a few words, in the host's own where it has any.
+func (r Report) summary() string {
+	switch {
+	case r.Status.Signal != "":
+		return "killed by signal: " + r.Status.Signal
+	case r.ExitCode != nil:
+		return fmt.Sprintf("exit code: %d", *r.ExitCode)
+	case r.Guessed && r.State == session.Running:
+		return "silent; whether it has finished cannot be known"
+	case r.Guessed:
+		return stateWords[r.State] + ", judging by silence"
+	}
+	return stateWords[r.State]
+}
+
+func (r Report) stateLine() string {
+	line := r.summary()
+	switch r.State {
+	case session.Exited:
+		return "[terminal exited]\n[" + line + "]"
+	case session.Running:
+		if r.Matched {
+			line = "pattern matched; " + line
+		}
+	case session.Continuation:
+		line += ": the input is incomplete; send the rest, or Ctrl+C to discard it"
+	case session.Secret:
+		line += ": it is not echoed; the user can type it on the plugin's settings page"
+	case session.FullScreen:
+		line += ": this is its screen; drive it with keys"
+	case session.Input:
+		if r.prompt != "" && !strings.HasSuffix(r.output.text, r.prompt) {
+			line += fmt.Sprintf(" at %q", r.prompt)
+		}
+	case session.Ready, session.Finished:
+	}
+	return "[" + line + "]"
+}
+
+// Opened is the result of opening a terminal. Other rows embed it in theirs.
+type Opened struct {
+	SessionID     string        `json:"sessionId"`
+	Pid           int           `json:"pid,omitempty"`
+	InitialOutput string        `json:"initialOutput"`
+	SandboxMode   handlers.Mode `json:"sandboxMode"`
+	MarkerArmed   bool          `json:"markerArmed,omitempty"`
+	Report
+
+	title string
+}
+
+// Render implements [handlers.Result].
+func (o Opened) Render() (text handlers.Rendering) {
+	if o.title != "" {
+		text.AddLine("%s", o.title)
+	}
+	o.AddTo(&text)
+	return text
+}
+
+// Note adds a line of our own words before the state.
+func (r *Report) Note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,85 @@
+package pty
+
+import (
+	"context"
+	"slices"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/schema"
+)
+
+// Row returns the row sidecar-pty.
+func (r *Registry) Row() handlers.Row {
+	return handlers.Row{
+		ID:      RowID,
+		Summary: "Persistent terminals that know whether a command has ended, and what it is waiting for.",
+		Config:  r.config,
+		Tools: []handlers.Tool{
+			handlers.NewTool(handlers.Tool{
+				Name: "pty_open",
+				Description: "Open a persistent, sandboxed terminal, for REPLs, servers, prompts and full-screen programs. " +
+					"With no arguments it starts the user's shell. Returns an id for the other pty_ tools.",
+				Card: handlers.Card{"card": "terminal", "title": "open {command}{shellCommand}", "cwd": "{cwd}"},
+			}, r.openTool),
+			r.declareSend("pty_send", "Type into a terminal and wait until the command ends, input is wanted, waitFor appears or waitMs "+
+				"(30000) runs out. Returns only new output, then the state: an exit code, still running, waiting for input or a secret, "+
+				"continuation prompt, or full-screen with its screen.", func() bool { return r.config.Get().EnableRunInBackground }),
+			r.declareTail("pty_tail", "Read a terminal's unread output and its state. With waitMs or waitFor it first waits like pty_send, "+
+				"so never poll. offset and search reach earlier output, also what a result left out."),
+			r.declareClose("pty_close", "Close a terminal and end all its processes."),
+			handlers.NewTool(handlers.Tool{Name: "pty_list", Description: "List your terminals and their states.", ReadOnly: true}, r.listTool),
+			handlers.NewTool(handlers.Tool{Name: "pty_signal", Description: "Signal a terminal's foreground job."}, r.signalTool),
+		},
+		Services:    []handlers.Service{r.service()},
+		OnOwnerGone: func(gone string) { r.closeAll(func(owner string) bool { return owner == gone }) },
+		OnUnload:    r.closeEverything,
+	}
+}
+
+func (r *Registry) closeEverything() { r.closeAll(func(string) bool { return true }) }
+
+// Twins returns pty_send, pty_tail and pty_close under another prefix, such as
+// "ssh". mayBackground reads enableRunInBackground in the config of the row that offers them.
+func (r *Registry) Twins(prefix string, mayBackground func() bool) []handlers.Tool {
+	return []handlers.Tool{
+		undescribed(r.declareSend(prefix+"_send", "Same as pty_send.", mayBackground)),
+		undescribed(r.declareTail(prefix+"_tail", "Same as pty_tail.")),
+		r.declareClose(prefix+"_close", "Same as pty_close."),
+	}
+}
+
+func (r *Registry) declareSend(name, description string, mayBackground func() bool) handlers.Tool {
+	return handlers.NewTool(handlers.Tool{
+		Name: name, Description: description, OrderBy: "id", IsSecret: r.answersSecret,
+		OnlyIf: map[string]string{"run_in_background": "enableRunInBackground"},
+		// The title leaves data out, because it may be a secret.
+		Card: handlers.Card{"card": "terminal", "title": "type into {id}"},
+	}, func(ctx context.Context, call *handlers.Call, args sendArgs) (sendResult, error) {
+		return r.sendTool(ctx, call, args, mayBackground())
+	})
+}
+
+func (r *Registry) declareTail(name, description string) handlers.Tool {
+	card := handlers.Card{"card": "terminal", "title": "read {id}"}
+	return handlers.NewTool(handlers.Tool{Name: name, Description: description, ReadOnly: true, Card: card}, r.tailTool)
+}
+
+func (r *Registry) declareClose(name, description string) handlers.Tool {
+	return handlers.NewTool(handlers.Tool{Name: name, Description: description}, r.closeTool)
+}
+
+// undescribed drops the descriptions of a tool's parameters, for a twin of a tool that has them.
+func undescribed(tool handlers.Tool) handlers.Tool {
+	described := tool.Parameters
+	tool.Parameters = func() *schema.Schema {
+		bare := *described()
+		bare.Properties = slices.Clone(bare.Properties)
+		for i, property := range bare.Properties {
+			short := *property.Schema
+			short.Description = ""
+			bare.Properties[i].Schema = &short
+		}
+		return &bare
+	}
+	return tool
+}

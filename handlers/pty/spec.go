@@ -1,0 +1,232 @@
+package pty
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty/process"
+	"dsh-shell-sidecar/handlers/pty/session"
+	"dsh-shell-sidecar/handlers/pty/shellhook"
+)
+
+const (
+	defaultCols = 120
+	defaultRows = 40
+)
+
+// Spec describes a terminal to open. The caller has authorised it.
+type Spec struct {
+	// Argv is started as it is, except that an interactive shell gets its hooks.
+	Argv []string
+	// Label is shown in lists. The default is Argv.
+	Label string
+	// Env is the whole environment. Start from [Environ]. TERM is added if it is missing.
+	Env handlers.Environ
+	// Dir is absolute. See [ResolveDir].
+	Dir  string
+	Mode handlers.Mode
+	// Unconfined skips the sandbox whatever Mode is. It is for the ssh client.
+	Unconfined bool
+	// Relay says that the program only passes the terminal on, as ssh and wsl.exe do.
+	Relay bool
+	// Nonce is set when the caller installs the hooks, with [shellhook.Bootstrap].
+	Nonce string
+	// NoHooks leaves an interactive shell as it is.
+	NoHooks bool
+	// Shell makes the terminal a shell target, whose shell may not be sent SIGKILL.
+	Shell bool
+	// IdleTimeout closes the terminal after that long without input or output. Zero is never.
+	IdleTimeout time.Duration
+	// MaxSessions replaces this row's cap.
+	MaxSessions int
+
+	autoClose bool
+}
+
+// Open starts a terminal for the caller. Follow it with [Terminal.Started].
+func (r *Registry) Open(ctx context.Context, call *handlers.Call, spec Spec) (*Terminal, error) {
+	if err := errors.Join(call.RequireOwner(), r.config.Err(), spec.check()); err != nil {
+		return nil, err
+	}
+	slot, err := r.reserve(call.Owner, cmp.Or(spec.MaxSessions, r.config.Get().MaxSessions))
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.start(ctx, call, spec)
+	if !r.fill(slot, t) && err == nil {
+		t.Close()
+		err = handlers.Errorf(handlers.CodeAborted, "the terminal's owner went away while it opened")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if spec.IdleTimeout > 0 {
+		t.closeWhenIdle(spec.IdleTimeout)
+	}
+	return t, nil
+}
+
+func (s Spec) check() error {
+	switch {
+	case !s.Mode.Covers(handlers.ReadOnly):
+		return handlers.Errorf(handlers.CodePermissionServiceMissing, "no terminal is opened under the unknown sandbox mode %q", s.Mode)
+	case len(s.Argv) == 0:
+		return handlers.Errorf(handlers.CodeInvalidArgs, "the command is blank")
+	case strings.Contains(strings.Join(slices.Concat(s.Argv, s.Env), ""), "\x00"):
+		return handlers.Errorf(handlers.CodeInvalidArgs, "a command or a variable cannot hold a NUL character")
+	}
+	return nil
+}
+
+func (r *Registry) start(ctx context.Context, call *handlers.Call, spec Spec) (_ *Terminal, err error) {
+	t := &Terminal{
+		Owner: call.Owner, Label: cmp.Or(spec.Label, strings.Join(spec.Argv, " ")), Mode: spec.Mode,
+		registry: r, standing: spec.Mode, shell: spec.Shell, autoClose: spec.autoClose,
+	}
+	if spec.Mode.Covers(call.Policy.Mode) {
+		t.standing = call.Policy.Mode
+	}
+	defer func() {
+		if err != nil {
+			t.removeHooks()
+			err = &handlers.Error{Code: cmp.Or(handlers.CodeOf(err), CodeSpawnFailed), Err: err}
+		}
+	}()
+	folder, err := r.folder()
+	if err != nil {
+		return nil, err
+	}
+	if spec.Env.Get("TERM") == "" {
+		spec.Env = spec.Env.With(map[string]string{"TERM": terminalType})
+	}
+	if spec.Nonce == "" && !spec.NoHooks {
+		if t.hookDir, err = installHooks(&spec, folder); err != nil {
+			return nil, err
+		}
+	}
+	program := process.Spec{Argv: spec.Argv, Env: spec.Env, Dir: spec.Dir, Cols: defaultCols, Rows: defaultRows}
+	if !spec.Unconfined && spec.Mode != handlers.FullAccess {
+		program.Confine = func(argv []string) ([]string, error) {
+			confined, err := call.Confine(ctx, argv, spec.Mode)
+			t.denials = confined.DenialSignatures
+			return confined.Argv, err
+		}
+	}
+	t.session, err = session.Start(session.Options{
+		Process: program, Label: t.Label, Tuning: r.config.Get().tuning(), Nonce: spec.Nonce, Relay: spec.Relay, Dir: folder,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// folder is where this row keeps its files, out of a sandboxed command's power.
+func (r *Registry) folder() (string, error) {
+	runtimeDir, err := r.env.RuntimeDir()
+	if err != nil {
+		return "", err
+	}
+	folder := filepath.Join(runtimeDir, "pty")
+	return folder, os.MkdirAll(folder, 0o700)
+}
+
+// installHooks rewrites spec if it starts an interactive shell, and returns the folder of its files.
+func installHooks(spec *Spec, parent string) (string, error) {
+	// The name must not give the nonce away.
+	nonce, dir := shellhook.NewNonce(), filepath.Join(parent, "hook-"+shellhook.NewNonce())
+	launch, ok := shellhook.Prepare(spec.Argv, nonce, filepath.ToSlash(dir), spec.Env.Get)
+	if !ok {
+		return "", nil
+	}
+	spec.Argv, spec.Env, spec.Nonce = launch.Argv, spec.Env.With(launch.Env), nonce
+	err := os.Mkdir(dir, 0o700)
+	for name, text := range launch.Files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	return dir, err
+}
+
+const terminalType = "xterm-256color"
+
+// Defaults returns the variables that keep a POSIX terminal fit for an agent:
+// no pager, and none of the user's history files.
+func Defaults() map[string]string {
+	return map[string]string{
+		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat", "GH_PAGER": "cat", "AWS_PAGER": "",
+		"HISTFILE": "", "fish_history": "", "NODE_REPL_HISTORY": "", "LESSHISTFILE": "-", "PYTHON_HISTORY": "/dev/null",
+		// The plain REPL does not repaint its line at each key.
+		"PYTHON_BASIC_REPL": "1",
+	}
+}
+
+// Environ returns the environment of a confined local terminal: the host's
+// without its secrets, then [Defaults], then each layer in turn.
+func Environ(call *handlers.Call, layers ...map[string]string) (handlers.Environ, error) {
+	env := slices.DeleteFunc(handlers.ChildEnviron().With(call.Env).Scrubbed(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		// These describe the terminal that the host was started in.
+		return slices.Contains([]string{"COLUMNS", "LINES", "TERM_PROGRAM", "TMUX", "STY"}, name)
+	})
+	defaults := Defaults()
+	defaults["TERM"] = terminalType
+	switch hasLocale := env.Get("LC_ALL")+env.Get("LC_CTYPE")+env.Get("LANG") != ""; {
+	case runtime.GOOS == "windows":
+		// There is no cat. git and gh take the word to mean no pager.
+		delete(defaults, "PAGER")
+		defaults["PYTHON_HISTORY"] = os.DevNull
+	case !hasLocale && runtime.GOOS == "darwin":
+		defaults["LANG"] = "en_US.UTF-8"
+	case !hasLocale:
+		defaults["LANG"] = "C.UTF-8"
+	}
+	env = env.With(defaults)
+	for _, layer := range layers {
+		for name := range layer {
+			if name == "" || strings.Contains(name, "=") {
+				return nil, handlers.Errorf(handlers.CodeInvalidArgs, "env: %q is not the name of a variable", name)
+			}
+		}
+		env = env.With(layer)
+	}
+	return env, nil
+}
+
+// Authorize is the gate for a local terminal. It returns the granted mode and
+// the directory to start in, which under workspace-write lies in the workspace.
+func Authorize(ctx context.Context, call *handlers.Call, ask handlers.Escalation, cwd, what string) (handlers.Mode, string, error) {
+	if err := call.RequireOwner(); err != nil {
+		return "", "", err
+	}
+	dir, dirErr := ResolveDir(call, cwd)
+	need, action := handlers.WorkspaceWrite, "opening a terminal ("+what+")"
+	if root := call.Policy.WorkspaceRoot; root == "" || !handlers.Within(handlers.RealPath(root), handlers.RealPath(dir)) {
+		need, action = handlers.FullAccess, action+" outside the workspace, in "+dir+","
+	}
+	// The user is not asked about what cannot work.
+	if dirErr != nil && len(call.Missing) == 0 {
+		return "", "", dirErr
+	}
+	mode, err := call.Authorize(ctx, ask, need, action)
+	return mode, dir, err
+}
+
+// ResolveDir makes cwd absolute from the workspace root, which is also its default, and checks that it exists.
+func ResolveDir(call *handlers.Call, cwd string) (string, error) {
+	if !filepath.IsAbs(cwd) {
+		cwd = filepath.Join(cmp.Or(call.Policy.WorkspaceRoot, call.Cwd), cwd)
+	}
+	dir, err := filepath.Abs(cwd)
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		return dir, handlers.Errorf(CodeSpawnFailed, "cwd %s is not a directory", dir)
+	}
+	return dir, nil
+}
