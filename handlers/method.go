@@ -3,6 +3,8 @@ package handlers
 import (
 	"context"
 	"encoding/json"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Handler serves one call. Its context ends when the caller aborts, when the
@@ -26,7 +28,7 @@ func Handle[A, R any](run func(context.Context, *Call, A) (R, error)) Handler {
 	return func(ctx context.Context, call *Call, raw json.RawMessage) (any, error) {
 		var args A
 		if len(raw) > 0 {
-			if err := json.Unmarshal(raw, &args); err != nil {
+			if err := jsonv1.Unmarshal(raw, &args); err != nil {
 				return nil, &Error{CodeInvalidArgs, err}
 			}
 		}

@@ -1,13 +1,14 @@
 package schema
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1" // encoding/json's rules, and faster on a long string
 )
 
 // Problem says which value is wrong, and why.

@@ -66,7 +66,7 @@ func (s *server) decode(raw json.RawMessage, target any) error {
 	if len(raw) == 0 || target == nil {
 		return nil
 	}
-	return json.Unmarshal(raw, target)
+	return jsonv1.Unmarshal(raw, target)
 }
 
 func (s *server) takeBulk(raw json.RawMessage) ([]byte, error) {
