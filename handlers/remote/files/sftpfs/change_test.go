@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh-shell-sidecar/handlers/remote/files/text"
+	"dsh-shell-sidecar/internal/testkit"
 )
 
 var unread = Guard{Expect: func(string) Version { return "" }}
@@ -119,6 +120,27 @@ func TestAFileOverTheLimitIsNotEdited(t *testing.T) {
 	require.NoError(t, os.Truncate(path, MaxBytes+1))
 	_, err := start(t, &State{}).Edit(t.Context(), path, text.Edit{Old: "a"}, Guard{})
 	assert.ErrorIs(t, err, ErrTooLarge)
+}
+
+func TestTheRemotesPermissionsHold(t *testing.T) {
+	var account *syscall.Credential
+	if os.Geteuid() == 0 {
+		account = &syscall.Credential{Uid: 65534, Gid: 65534}
+	}
+	s, dir := startAs(t, &State{}, account), testkit.PrivateDir(t)
+	require.NoError(t, os.Chmod(put(t, dir+"/locked", "old"), 0o444))
+	require.NoError(t, os.Chmod(put(t, dir+"/open", "old"), 0o666))
+	require.NoError(t, os.Chmod(dir, 0o777))
+	_, err := s.Write(t.Context(), dir+"/locked", []byte("new"), Guard{})
+	require.ErrorIs(t, err, fs.ErrPermission)
+
+	require.NoError(t, os.Chmod(dir, 0o555))
+	_, err = s.Write(t.Context(), dir+"/open", []byte("new"), Guard{})
+	require.NoError(t, os.Chmod(dir, 0o700))
+	require.ErrorIs(t, err, fs.ErrPermission)
+	require.ErrorContains(t, err, "safety copy")
+	assert.Equal(t, "oldold", get(t, dir+"/locked")+get(t, dir+"/open"))
+	assert.Equal(t, []string{"locked", "open"}, namesIn(t, dir))
 }
 
 func TestNoLinkLeadsOutOfTheBoundary(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,9 +29,12 @@ type server struct {
 	wait func() error
 }
 
-func start(t *testing.T, state *State) *server {
+func start(t *testing.T, state *State) *server { return startAs(t, state, nil) }
+
+func startAs(t *testing.T, state *State, account *syscall.Credential) *server {
 	t.Setenv("PATH", os.Getenv("PATH")+":/usr/lib/openssh:/usr/libexec/openssh:/usr/libexec:/usr/lib/ssh")
 	cmd := exec.CommandContext(t.Context(), testkit.Program(t, "sftp-server"), "-u", "022")
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: account}
 	s := &server{wait: cmd.Wait}
 	var err error
 	s.in, err = cmd.StdinPipe()
