@@ -24,7 +24,7 @@ func Rows(env *handlers.Env) []handlers.Row {
 	squeezing, book := countedSqueeze(env)
 	return slices.Concat(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
-		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets})},
+		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets, Terminals: terminals})},
 		[]handlers.Row{terminals.Row()},
 		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
 		[]handlers.Row{presets.Row()},

@@ -9,6 +9,7 @@ import (
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/page/settings"
+	"dsh-shell-sidecar/handlers/pty"
 	"dsh-shell-sidecar/handlers/savings"
 	"dsh-shell-sidecar/handlers/terminal"
 )
@@ -22,9 +23,10 @@ type Config struct {
 
 // Features are what the page shows and changes.
 type Features struct {
-	Savings  *savings.Book
-	Settings *settings.Store
-	Presets  *terminal.Presets
+	Savings   *savings.Book
+	Settings  *settings.Store
+	Presets   *terminal.Presets
+	Terminals *pty.Registry
 }
 
 type page struct {
@@ -46,7 +48,7 @@ func Row(env *handlers.Env, features Features) handlers.Row {
 			method("rewrites", func(none) ([]savings.Rewrite, error) { return p.Savings.Rewrites(), nil }),
 			method("settings", func(none) (settings.Form, error) { return p.Settings.Form(), nil }),
 			method("saveSettings", func(a settingsEdit) (settings.Form, error) { return p.Settings.Save(a.Revision, a.Changes) }),
-		}, presetMethods(p.Presets)),
+		}, presetMethods(p.Presets), terminals{p.Terminals}.methods()),
 	}
 }
 
