@@ -21,6 +21,7 @@ type meaning struct {
 	status  bool     // "status": 400 to 599 is a failure
 	exit    bool     // "exitCode": anything but 0 is a failure
 	label   bool     // "name": identifies its record
+	message bool     // "msg": says what happened
 	keyHash uint64
 }
 
@@ -46,6 +47,8 @@ func meaningOf(key string) (m meaning) {
 		m.status = true
 	case "exit", "exitcode", "exitstatus", "returncode", "rc":
 		m.exit = true
+	case "message", "msg", "event", "reason", "detail", "output", "log", "stderr":
+		m.message = true
 	case "name", "title", "path", "filepath", "filename", "importpath", "fullname":
 		m.label = true
 	}

@@ -11,6 +11,7 @@ const (
 	failureScore = 30
 	textScore    = 25 // a line that is not JSON is unusual by nature
 	warningScore = 6
+	repeatCost   = 3 // for each earlier example of the same cause
 	rarityFloor  = 3 // below this a value is not worth showing
 	rarityClear  = 4 // and below this, examples of it are enough
 )
@@ -38,6 +39,7 @@ type cause struct {
 }
 
 type group struct {
+	field    *field
 	count    int
 	score    float64
 	severity severity
@@ -102,7 +104,20 @@ func (f *finder) visit(c *cursor, at *field, inherited severity) {
 	if byValue := at.values.surprise(exact); byValue > rarity || at.meaning.status {
 		shape, rarity = exact, byValue
 	}
+	if kind, ok := opening(value); ok {
+		f.noteSentence(at, kind, start)
+	}
 	f.note(cause{at, shape}, start, level, rarity)
+}
+
+// noteSentence finds a rare kind of sentence, and one example of each kind of message.
+func (f *finder) noteSentence(at *field, kind uint64, offset int) {
+	const fewKinds = 24
+	why, score := cause{at, kind}, at.openings.surprise(kind)
+	if at.meaning.message && len(at.openings.entries) <= fewKinds && at.openings.total > 2*fewKinds && f.byCause[why] == nil {
+		score += textScore
+	}
+	f.note(why, offset, calm, score)
 }
 
 func (f *finder) note(why cause, offset int, level severity, score float64) {
@@ -123,7 +138,7 @@ func (f *finder) note(why cause, offset int, level severity, score float64) {
 		if len(f.groups) >= maxGroups*(1+int(level)) {
 			return
 		}
-		g = &group{}
+		g = &group{field: why.field}
 		f.byCause[why] = g
 		f.groups = append(f.groups, g)
 	}
@@ -134,8 +149,34 @@ func (f *finder) note(why cause, offset int, level severity, score float64) {
 	}
 }
 
-// rank puts one example of every cause before the second example of any.
+// discount lowers the alarms of a field that has many kinds of them. In titles and descriptions they
+// are only words, such as the names of tests that passed; elsewhere the rarer alarm comes first.
+func (f *finder) discount() {
+	const manyKinds = 8
+	kinds := map[*field]int{}
+	for _, g := range f.groups {
+		if g.severity == failure {
+			kinds[g.field]++
+		}
+	}
+	for _, g := range f.groups {
+		switch {
+		case g.severity != failure || g.field == nil || kinds[g.field] <= manyKinds:
+		case g.field.isAboutProblems():
+			g.score -= repeatCost
+		default:
+			g.score, g.severity = max(0, g.score-failureScore), calm
+		}
+	}
+}
+
+func (f *field) isAboutProblems() bool {
+	return f != nil && (f.meaning.message || f.meaning.status || f.meaning.reports != calm || f.parent.isAboutProblems())
+}
+
+// rank puts the first examples of every cause before the later examples of any.
 func (f *finder) rank() []finding {
+	f.discount()
 	slices.SortStableFunc(f.groups, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.count, b.count))
 	})
@@ -143,7 +184,7 @@ func (f *finder) rank() []finding {
 	minor := 0
 	for _, g := range f.groups[:min(len(f.groups), maxFindings)] {
 		if g.score < textScore {
-			if minor++; minor > maxMinorGroups {
+			if minor++; minor > maxMinorGroups || g.score < rarityFloor {
 				break
 			}
 		}
@@ -151,11 +192,11 @@ func (f *finder) rank() []finding {
 			g.places = g.places[:groupExamples]
 		}
 		for repeat, at := range g.places {
-			score := g.score / float64(1+repeat)
+			score := g.score - float64(repeatCost*repeat)
 			found = append(found, finding{at.offset, score, g.severity})
 			if g.severity == failure && at.record.form == whole {
 				for _, offset := range f.related(at.record) {
-					found = append(found, finding{offset, score * 0.9, calm})
+					found = append(found, finding{offset, score - 1, calm})
 				}
 			}
 		}
@@ -178,7 +219,7 @@ func (f *finder) related(record piece) (offsets []int) {
 		start := c.pos
 		c.skip()
 		value := c.data[start:c.pos]
-		if exact, _ := fingerprints(value); value[0] != '"' || len(value) < 8 || at.values.countOf(exact) > most {
+		if exact, _ := fingerprints(value); value[0] != '"' || len(value) < 8 || at.values.countOf(exact) > min(most, f.documents.count/20) {
 			return
 		}
 		if matches := indexAll(nearby, value, most); len(matches) > 1 {

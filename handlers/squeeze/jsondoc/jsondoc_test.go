@@ -68,6 +68,7 @@ func TestOddRecordsAreKeptInEveryForm(t *testing.T) {
 		"wrapped": `{"data":{"rows":` + array(list) + `}}`, "labelled": "Result: " + array(list),
 		"CRLF and BOM": "\ufeff" + strings.ReplaceAll(pretty, "\n", "\r\n"), "title": "Jobs [all]\n" + pretty + "\n2000 rows\n",
 		"stray byte": strings.Replace(pretty, "},\n", "},\xff\n", 1), "truncated": pretty[:len(pretty)-200],
+		"trailing comma":        strings.Replace(pretty, "/orders/7\"", "/orders/7\",", 1),
 		"truncated in a string": array(list)[:len(array(list))-7],
 	} {
 		body, _ := compress(t, data, usual)
@@ -90,6 +91,46 @@ func TestSampleShowsIndicesCountsAndSummary(t *testing.T) {
 [across all 2000: state "done" ×1999, "failed" ×1; ms 20 to 89]
 ]
 `, body)
+}
+
+func TestAnOutlierInQuotes(t *testing.T) {
+	list := make([]string, 3000)
+	for i := range list {
+		list[i] = fmt.Sprintf(`[%d,"%d.25"]`, 1700000000+i, 100+i%900)
+	}
+	list[1234] = `[1700001234,"98000.25"]`
+	body, _ := compress(t, array(list), usual)
+	assert.Contains(t, body, "[1234] "+list[1234])
+}
+
+func TestAlarmingTitlesDoNotCrowdOutFailures(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	list := make([]string, 2000)
+	for i := range list {
+		list[i] = fmt.Sprintf(`{"title":"throws an error on %s","status":"passed"}`, word(r))
+	}
+	list[900], list[1900] = `{"title":"rounds up","status":"failed"}`, `{"title":"rounds down","status":"failed"}`
+	body, _ := compress(t, array(list), usual)
+	assert.Contains(t, body, list[900])
+	assert.Contains(t, body, list[1900])
+	assert.Less(t, len(body), 1000)
+}
+
+func TestEachKindOfMessageHasAnExample(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	kinds := []string{"Name '%s' is not defined", "Missing return type for %s", "Unused import %s", "Unsupported operand %s"}
+	list := make([]string, 2000)
+	for i := range list {
+		kind := kinds[i/700]
+		if i == 333 {
+			kind = kinds[3]
+		}
+		list[i] = `{"message":"` + fmt.Sprintf(kind, word(r)) + `"}`
+	}
+	body, _ := compress(t, array(list), usual)
+	for _, index := range []int{0, 333, 700, 1400} {
+		assert.Contains(t, body, list[index])
+	}
 }
 
 func TestLosslessStepsComeFirst(t *testing.T) {

@@ -81,7 +81,7 @@ func (o *outline) open(n *node) {
 		if !ok {
 			break
 		}
-		last = node{piece: piece{start: c.pos}, key: key, from: firstToken(o.data, from), field: o.child(n.field, key)}
+		last = node{piece: piece{start: c.pos}, key: key, from: firstToken(o.data, from), field: o.child(n.field, key, n.count)}
 		c.skip()
 		last.end = c.pos
 		if n.form == cut && last.end == n.end {

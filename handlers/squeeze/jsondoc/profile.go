@@ -1,10 +1,5 @@
 package jsondoc
 
-import (
-	"math"
-	"strconv"
-)
-
 // These bound the profile's memory, whatever the input holds.
 const (
 	maxFields   = 2048
@@ -14,6 +9,10 @@ const (
 	maxKeys          = 200
 	maxContainerKeys = 24
 )
+
+const maxColumns = 20
+
+var columnKeys = []byte("[00][01][02][03][04][05][06][07][08][09][10][11][12][13][14][15][16][17][18][19]")
 
 // A field describes all the values at one place in the structure, such as items[].state.
 type field struct {
@@ -30,7 +29,7 @@ type field struct {
 
 type statistics struct {
 	count, objects, containers int
-	values, shapes             tally
+	values, shapes, openings   tally
 	numbers                    numbers
 	rareKeys                   int // occurrences of keys that few of the objects have
 }
@@ -56,6 +55,7 @@ func newProfile(in *source) *profile {
 	for _, f := range p.fields {
 		f.values.settle()
 		f.shapes.settle()
+		f.openings.settle()
 		f.numbers.settle()
 		if f.key != "" && isRare(f.count, f.parent.objects) {
 			f.parent.rareKeys += f.count
@@ -88,7 +88,11 @@ func (f *field) children() []*field {
 }
 
 // child returns the field for a member of f, making it on first sight.
-func (p *profile) child(f *field, key []byte) *field {
+func (p *profile) child(f *field, key []byte, index int) *field {
+	// An array in an array is taken for a row, whose columns each hold one kind of value.
+	if key == nil && index < maxColumns && f.key == "" && f.parent != nil && !f.parent.dictionary {
+		key = columnKeys[index*4:][:4]
+	}
 	if key != nil && !f.dictionary {
 		if known := f.byKey[string(key)]; known != nil {
 			return known
@@ -158,6 +162,9 @@ func (p *profile) countValue(c *cursor, f *field) {
 		exact, shape := fingerprints(value)
 		f.values.add(exact, value)
 		f.shapes.add(shape, value)
+		if hash, ok := opening(value); ok {
+			f.openings.add(hash, nil)
+		}
 		if number, ok := parseNumber(value); ok {
 			f.numbers.add(number, value)
 		}
@@ -176,45 +183,13 @@ func (p *profile) eachMember(c *cursor, f *field, visit func(*field)) (shape uin
 	object := c.data[c.pos] == '{'
 	shape = uint64(c.data[c.pos])
 	c.pos++
-	for {
+	for index := 0; ; index++ {
 		key, ok := c.member(object)
 		if !ok {
 			return shape
 		}
-		child := p.child(f, key)
+		child := p.child(f, key, index)
 		shape += child.meaning.keyHash
 		visit(child)
 	}
-}
-
-// fingerprints hashes a scalar as written, and by its shape: all numbers have one shape, and so have
-// strings that differ only in words that hold a digit.
-func fingerprints(value []byte) (exact, shape uint64) {
-	const prime, significant = 1099511628211, 256
-	exact, shape = uint64(len(value)), 1
-	beforeWord, masked := shape, false
-	for _, b := range value[:min(len(value), significant)] {
-		exact = (exact ^ uint64(b)) * prime
-		switch {
-		case isDigit(b):
-			shape, masked = (beforeWord^'0')*prime, true
-		case !isLetter(b):
-			shape = (shape ^ uint64(b)) * prime
-			beforeWord, masked = shape, false
-		case !masked:
-			shape = (shape ^ uint64(b)) * prime
-		}
-	}
-	if value[0] == '-' || isDigit(value[0]) {
-		shape = 0
-	}
-	return exact, shape
-}
-
-func parseNumber(value []byte) (float64, bool) {
-	if !isDigit(value[len(value)-1]) || len(value) > 32 {
-		return 0, false
-	}
-	number, err := strconv.ParseFloat(string(value), 64)
-	return number, err == nil && !math.IsInf(number, 0)
 }

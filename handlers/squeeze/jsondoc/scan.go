@@ -162,6 +162,9 @@ func (c *checker) container(opener byte, depth int) bool {
 		if !first && !c.accept(',') {
 			return false
 		}
+		if c.peek() == closer {
+			continue // after a trailing comma
+		}
 		if opener == '{' && (c.peek() != '"' || !c.string() || !c.accept(':')) {
 			return false
 		}

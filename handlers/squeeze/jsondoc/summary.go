@@ -69,6 +69,8 @@ func describe(f *field, path string, facts []fact) []fact {
 		step := "." + strings.Trim(child.key, `"`)
 		if child.key == "" {
 			step = "[]"
+		} else if child.key[0] == '[' {
+			step = strings.Replace(child.key, "[0", "[", 1)
 		}
 		facts = describe(child, path+step, facts)
 	}

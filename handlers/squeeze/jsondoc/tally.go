@@ -4,15 +4,16 @@ import "math"
 
 // A tally counts distinct values, up to maxDistinct of them.
 type tally struct {
-	index   map[uint64]int
-	entries []entry
-	total   int
-	unusual int // occurrences of rare values, and of those that found no room
+	index    map[uint64]int
+	entries  []entry
+	total    int
+	overflow int // occurrences of values that found no room
 }
 
 type entry struct {
-	count   int
-	example []byte
+	count    int
+	example  []byte
+	surprise float64
 }
 
 func (t *tally) add(hash uint64, example []byte) {
@@ -22,23 +23,31 @@ func (t *tally) add(hash uint64, example []byte) {
 		return
 	}
 	if len(t.entries) == maxDistinct {
-		t.unusual++
+		t.overflow++
 		return
 	}
 	if t.index == nil {
 		t.index = map[uint64]int{}
 	}
 	t.index[hash] = len(t.entries)
-	t.entries = append(t.entries, entry{1, example})
+	t.entries = append(t.entries, entry{count: 1, example: example})
 }
 
 func isRare(count, total int) bool { return count*12 <= total }
 
+// settle works out the surprise of each value. A rare value stands out unless values about as rare are common.
 func (t *tally) settle() {
-	for _, e := range t.entries {
-		if isRare(e.count, t.total) {
-			t.unusual += e.count
+	for i, e := range t.entries {
+		if !isRare(e.count, t.total) {
+			continue
 		}
+		alike := t.overflow
+		for _, other := range t.entries {
+			if other.count <= 4*e.count && isRare(other.count, t.total) {
+				alike += other.count
+			}
+		}
+		t.entries[i].surprise = surprise(e.count, alike, t.total)
 	}
 }
 
@@ -51,17 +60,15 @@ func (t *tally) countOf(hash uint64) int {
 
 // surprise says in bits how much a value stands out.
 func (t *tally) surprise(hash uint64) float64 {
-	if t.unusual == 0 || !isRegular(t.unusual, t.total) {
-		return 0
+	if at, ok := t.index[hash]; ok {
+		return t.entries[at].surprise
 	}
-	return surprise(t.countOf(hash), t.unusual, t.total)
+	return surprise(1, t.overflow+maxDistinct, t.total)
 }
 
-// isRegular is false for a field such as a name, where rare values are the rule.
-func isRegular(unusual, total int) bool { return unusual*6 <= total }
-
+// surprise is 0 in a field such as a name, where rare values are the rule.
 func surprise(count, unusual, total int) float64 {
-	if !isRare(count, total) || !isRegular(unusual, total) {
+	if !isRare(count, total) || unusual*6 > total {
 		return 0
 	}
 	return (math.Log2(float64(total)/float64(max(count, 1))) + math.Log2(float64(total)/float64(max(unusual, 1)))) / 2

@@ -139,7 +139,9 @@ func (j *job) processHTML(r *result, s Stream, budget amount) {
 	r.body, r.preserved = markdown, []string{"page text as Markdown"}
 	r.dropped = []string{"markup", "scripts", "navigation"}
 	size, kind := measure(markdown), logs.Text
-	if !size.within(budget) {
+	// A page with sections is a document, however much its lines resemble one another.
+	const fewestSections = 5
+	if !size.within(budget) && bytes.Count(markdown, []byte("\n#")) < fewestSections {
 		kind = logs.Classify(markdown, "")
 	}
 	options := j.lineOptions(budget, 1)
