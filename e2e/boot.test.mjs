@@ -79,7 +79,7 @@ test('a stock executor that is switched on wins over ours', async (t) => {
 
 test('the three replaced plugins are switched off, and a namesake is not', async (t) => {
   const standIn = (name, rows, source) => writeFiles(privateDir(), {
-    'package.json': JSON.stringify({ name, version: '1.0.0', type: 'module', exports: { '.': './index.js', './*': './index.js' }, dsh: { bundle: { patch: './patch.yml' } } }),
+    'package.json': JSON.stringify({ name, version: '1.0.0', type: 'module', exports: { '.': './index.js', './package.json': './package.json', './*': './index.js' }, dsh: { bundle: { patch: './patch.yml' } } }),
     'patch.yml': JSON.stringify([{ insert: rows }]),
     'index.js': source,
   })
