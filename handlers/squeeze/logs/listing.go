@@ -166,7 +166,7 @@ func (j *job) scoreFolders(lines []line, scratch *[]byte) {
 			depth := bytes.Count(text, []byte("/")) + bytes.Count(text, []byte(`\`))
 			l.Form |= lex.Heading
 			l.score, position = bodyScore+1/float32(1+depth), 0
-		case l.Signal >= lex.Trouble && bytes.Contains(text, []byte(": ")):
+		case l.Is(lex.Heading), l.Signal >= lex.Trouble && bytes.Contains(text, []byte(": ")):
 			l.score = outlineScore
 		default:
 			position++

@@ -54,7 +54,7 @@ type job struct {
 const (
 	// A window is the part of the input that is scored at once. Its size bounds memory, and it is
 	// large enough to tell rare lines from routine ones.
-	windowLines = 32 << 10
+	windowLines = 16 << 10
 	windowBytes = 2 << 20
 	windowStep  = 64 << 10
 	// roundWindows is how many windows are scored before their best lines are thinned out together.
@@ -170,6 +170,9 @@ func (j *job) score(w window, s *scanner) part {
 		causes = j.scoreLog(lines, s)
 	} else {
 		j.scoreText(lines, s)
+	}
+	if w.end == len(j.data) && j.TailLines > 0 {
+		keepLastLine(lines)
 	}
 	if w.end-w.start < len(j.data) {
 		lines = j.shortlist(lines)

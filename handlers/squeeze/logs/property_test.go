@@ -157,8 +157,8 @@ func TestEveryOmissionIsCountedAndPlaced(t *testing.T) {
 }
 
 func TestRangesHoldAcrossWindows(t *testing.T) {
-	input := shuffled(rand.New(rand.NewPCG(1, 2)), goldenLines(t), 3800)
-	require.Greater(t, len(input), 4<<20)
+	input := shuffled(rand.New(rand.NewPCG(1, 2)), goldenLines(t), 3300)
+	require.Greater(t, len(input), 3<<20)
 	for _, kind := range []logs.Kind{logs.Log, logs.Text} {
 		o := defaults()
 		o.ExitCode = 0

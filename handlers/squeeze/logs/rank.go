@@ -18,6 +18,7 @@ func (j *job) scoreLog(lines []line, s *scanner) []causeCount {
 	s.scoreRare(j, lines, rare)
 	s.discountPassed(lines)
 	s.scoreOutliers(j, lines)
+	spreadInRecords(lines)
 	spreadForward(lines, s.signals)
 	spreadBackward(lines, s.signals)
 	if j.Errors {

@@ -114,7 +114,7 @@ func (s *scanner) isBlank(raw []byte) bool {
 // rescue records the overdrawn frame from frame to end if it reports a problem, and returns where
 // the rest of the line starts.
 func (s *scanner) rescue(j *job, start, frame, end, number, first int) int {
-	if end-frame < len("error") || end-frame > pieceBytes || len(s.lines)-first >= maxOverdrawn {
+	if end-frame > pieceBytes || len(s.lines)-first >= maxOverdrawn || bytes.IndexByte(j.data[frame:end], ' ') < 0 {
 		return start
 	}
 	traits := lex.Read(lex.Clean(j.data[frame:end], &s.scratch))
@@ -151,8 +151,9 @@ func pieceLength(text []byte) int {
 }
 
 func (s *scanner) add(j *job, start, end, number int) {
-	s.lines = append(s.lines, line{start: start, end: end, number: number})
+	s.lines = append(s.lines, line{})
 	l := &s.lines[len(s.lines)-1]
+	l.start, l.end, l.number = start, end, number
 	text := j.clean(l, &s.scratch)
 	if n := lex.Timestamp(text); n > 0 {
 		text, l.marks = text[n:], stamped

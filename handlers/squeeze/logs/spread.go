@@ -39,6 +39,26 @@ func (l *line) raiseNear(score float32) {
 	l.raise(score)
 }
 
+// spreadInRecords keeps a short paragraph whole when one of its lines stands out and the others are
+// bulk. That is a record, as Format-List or kubectl describe prints, and the others say whose it is.
+func spreadInRecords(lines []line) {
+	var end int
+	for start := 0; start < len(lines); start = end + 1 {
+		var best float32
+		for end = start; end < len(lines) && !lines[end].Is(lex.Blank); end++ {
+			if l := &lines[end]; l.has(notable) && (l.Signal == lex.None || !l.has(routine)) {
+				best = max(best, l.score)
+			}
+		}
+		for i := start; i < end && end-start <= recordLines && best > 0; i++ {
+			if l := &lines[i]; l.has(bulk) && l.Signal == lex.None {
+				l.raise(best * reachAfter)
+				l.marks |= unique
+			}
+		}
+	}
+}
+
 // spreadForward passes each signal's score to the lines after it. It goes furthest through what is
 // nested under the signal: a trace, an assertion's diff, a compiler's snippet.
 func spreadForward(lines []line, signals []float32) {
@@ -132,6 +152,18 @@ func (j *job) scoreEnds(lines []line) {
 		for i := len(lines) - 1; i >= 0 && last.number-lines[i].number < j.TailLines && heat >= minScore; i-- {
 			lines[i].raiseNear(heat)
 			heat *= lines[i].reach(reachTail)
+		}
+	}
+}
+
+// keepLastLine keeps the last line that is not blank, however routine: it says how far a job that is
+// still running, or was killed, has got.
+func keepLastLine(lines []line) {
+	for i := len(lines) - 1; i >= 0; i-- {
+		if l := &lines[i]; !l.Is(lex.Blank) {
+			l.raise(bodyScore)
+			l.marks |= unique
+			return
 		}
 	}
 }

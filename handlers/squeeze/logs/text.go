@@ -16,12 +16,11 @@ const (
 
 // scoreText scores the lines of one window of a text that is not a log.
 func (j *job) scoreText(lines []line, s *scanner) {
+	if j.layout == prose || j.layout == diff || j.layout == commits {
+		j.scoreLog(lines, s) // for the failures in it, and for what another command printed
+	}
 	for i := range lines {
 		lines[i].marks |= unique
-		if j.layout == diff || j.layout == commits {
-			lines[i].Form &^= lex.Heading
-			lines[i].marks &^= opening
-		}
 	}
 	switch j.layout {
 	case paths, matches:
@@ -31,7 +30,7 @@ func (j *job) scoreText(lines []line, s *scanner) {
 	case tree:
 		j.scoreTree(lines, &s.scratch)
 	case diff:
-		j.scoreDiff(lines, s)
+		j.scoreDiff(lines, &s.scratch)
 	case commits:
 		j.scoreCommits(lines, &s.scratch)
 	default:
@@ -50,7 +49,6 @@ func (j *job) fromStart(l *line) float32 { return 1 - float32(l.start)/float32(l
 // scoreProse keeps the failures, the ending and the outline, and then the text from the top. Lines
 // whose pattern repeats throughout, such as a table's rows, come last.
 func (j *job) scoreProse(lines []line, s *scanner) {
-	j.scoreLog(lines, s)
 	s.seen.reset(len(lines) / 4)
 	sinceHeading, urgentBytes := 0, 0
 	for i := range lines {

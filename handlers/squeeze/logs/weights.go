@@ -76,6 +76,8 @@ const (
 	// leadSteps is how many bulk lines are kept before a rare failure, and keyFrames how many own frames.
 	leadSteps = 3
 	keyFrames = 3
+	// recordLines is the longest paragraph that is kept whole around one odd line.
+	recordLines = 24
 	// bridgeTokens is the most that a run of unchosen lines may cost and be shown instead of a marker.
 	bridgeTokens = 20
 )

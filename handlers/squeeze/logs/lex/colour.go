@@ -5,6 +5,9 @@ import "bytes"
 // IsRed reports whether a raw line is mostly printed in red, which is how tools of every language
 // mark a failure, with or without a keyword.
 func IsRed(raw []byte) bool {
+	if !bytes.Contains(raw, []byte("1m")) && !bytes.Contains(raw, []byte("1;")) {
+		return false // every code for red ends in 1
+	}
 	var red, all int
 	inRed := false
 	for len(raw) > 0 {
@@ -14,8 +17,10 @@ func IsRed(raw []byte) bool {
 		}
 		if text := raw[:n]; bytes.HasSuffix(text, []byte("\r")) && n < len(raw)-len("\x1b[0m\r") {
 			red, all = 0, 0 // overdrawn
-		} else if all += len(bytes.TrimSpace(text)); inRed {
-			red += len(bytes.TrimSpace(text))
+		} else if size := len(bytes.TrimSpace(text)); inRed {
+			red, all = red+size, all+size
+		} else {
+			all += size
 		}
 		if raw = raw[n:]; len(raw) > 0 {
 			n, _ = escapeLength(raw)
