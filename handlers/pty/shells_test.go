@@ -82,6 +82,10 @@ func TestUnfinishedInputIsReportedAndRecovered(t *testing.T) {
 		assert.Empty(t, sh.enter("cat <<E\n  E", session.Continuation))
 		assert.Equal(t, "  E\n", sh.run("E", 0))
 		sh.enter("cat >Makefile <<E", session.Continuation)
+		if name == "busybox ash" {
+			assert.Contains(t, sh.refused("INVALID_ARGS", "pty_send", args{"id": sh.SessionID, "data": "\tcc x"}), "tab")
+			return
+		}
 		sh.enter("all:\n\tcc x", session.Continuation)
 		sh.run("E", 0)
 		assert.Equal(t, "all:\n\tcc x\n", sh.read("Makefile"))

@@ -140,8 +140,9 @@ func (t *term) keys(keys ...string) Sent { t.Helper(); return t.send(args{"keys"
 // enter types text and requires the state that it leads to.
 func (t *term) enter(text string, want session.State) string {
 	t.Helper()
+	terminal := t.registry.Lookup(t.SessionID)
 	sent := t.send(args{"data": text})
-	require.Equal(t, want, sent.State, "after %.200q:\n%.2000s\nscreen:\n%s", text, t.text, t.registry.Lookup(t.SessionID).Screen())
+	require.Equal(t, want, sent.State, "after %.200q:\n%.2000s\nscreen:\n%s", text, t.text, terminal.Screen())
 	return sent.Delta
 }
 

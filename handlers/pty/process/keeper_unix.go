@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -55,7 +56,7 @@ func Keep(args []string) int {
 		unix.SIGPIPE, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	if args[0] == launchArgument {
 		hideFromSandbox()
-		reap(launch())
+		tell(report{Exit: reap(launch())})
 		return 0
 	}
 	tag, wrapper := args[0], args[1:]
@@ -68,14 +69,22 @@ func Keep(args []string) int {
 	}
 	reaped := make(chan struct{})
 	go func() {
-		reap(child)
-		close(reaped)
+		defer close(reaped)
+		// The launcher has reported before its wrapper ends, unless it was killed.
+		if exit := reap(child); len(wrapper) == 0 {
+			tell(report{Exit: exit})
+		} else {
+			tell(report{})
+		}
 		reap(0)
 	}()
 	_, _ = io.Copy(io.Discard, os.NewFile(firstExtraFD+lifelinePipe, "lifeline"))
 	endTree(os.Getpid(), tag)
-	<-reaped
-	reap(0)
+	select {
+	case <-reaped:
+	case <-time.After(hangUpGrace):
+		// What runs as another user cannot be killed.
+	}
 	return 0
 }
 
@@ -85,22 +94,19 @@ func tell(message report) {
 	_, _ = unix.Write(firstExtraFD+reportPipe, line)
 }
 
-// reap collects children until the given one has ended, and reports that. With
-// 0 it collects until none is left.
-func reap(child int) {
+// reap collects children until the given one has ended. With 0 it collects until none is left.
+func reap(child int) *Exit {
 	for {
 		var status unix.WaitStatus
 		pid, err := unix.Wait4(-1, &status, 0, nil)
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
-			return
+			return nil
 		case pid == child && status.Signaled():
-			tell(report{Exit: &Exit{Signal: signalName(status.Signal())}})
-			return
+			return &Exit{Signal: signalName(status.Signal())}
 		case pid == child:
-			tell(report{Exit: &Exit{Code: status.ExitStatus()}})
-			return
+			return &Exit{Code: status.ExitStatus()}
 		}
 	}
 }

@@ -36,21 +36,21 @@ func (p *unixProcess) Pid() int              { return p.pid }
 func (p *unixProcess) Done() <-chan struct{} { return p.done }
 func (p *unixProcess) Exit() Exit            { return p.exit }
 
-// watch waits for the program's end and then for the keeper's.
+// watch waits for the program's end.
 func (p *unixProcess) watch(reports *json.Decoder, pipe *os.File) {
 	var last report
 	if err := reports.Decode(&last); err != nil || last.Exit == nil {
-		// Only a killed keeper reports nothing, and that ends the session.
+		// The program's parent was killed, which ends the session.
 		last.Exit = &Exit{Signal: string(Kill)}
-		endTree(0, p.tag)
+		_ = p.lifeline.Close()
 	}
 	_ = pipe.Close()
 	p.drain()
 	p.exit = *last.Exit
 	close(p.done)
-	p.reapKeeper()
 }
 
+// reapKeeper does the work of a keeper that was killed.
 func (p *unixProcess) reapKeeper() {
 	if p.keeper.Wait() != nil {
 		endTree(0, p.tag)
@@ -70,6 +70,7 @@ func (p *unixProcess) Close() {
 			_ = p.keeper.Process.Kill()
 			<-p.keeperGone
 		}
+		<-p.done
 		p.release()
 	})
 }

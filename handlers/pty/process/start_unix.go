@@ -53,6 +53,7 @@ func (p *unixProcess) start(spec Spec) error {
 		p.release()
 		return fmt.Errorf("start the terminal's keeper: %w", err)
 	}
+	go p.reapKeeper()
 	reports := json.NewDecoder(pipe)
 	var first report
 	if err := reports.Decode(&first); err != nil || first.Pid == 0 {
@@ -107,7 +108,7 @@ func (p *unixProcess) abandon(program, reason string) error {
 	var printed strings.Builder
 	p.output = func(chunk []byte) { printed.Write(chunk) }
 	p.drain()
-	go p.reapKeeper()
+	close(p.done)
 	p.Close()
 	if reason == "" {
 		reason = "the sandbox did not start: " + strings.TrimSpace(printed.String())

@@ -26,8 +26,8 @@ func (s *Session) typeAtShell(ctx context.Context, text string, facts evidence) 
 	}
 	if !sh.dialect.MarksStart() {
 		facts.Observation = s.process.Observe()
-		if typing.LongestLine(text) > unknownLineLimit && (facts.Transparent || !facts.ModesKnown) {
-			return refuse("a line of unfinished input may have at most %d bytes here: send the whole command at once", unknownLineLimit)
+		if hasTab := strings.Contains(text, "\t"); !facts.Canonical && (hasTab || typing.LongestLine(text) > unknownLineLimit) {
+			return refuse("this shell may act on a tab or cut a line over %d bytes, unless it gets a complete command in one send", unknownLineLimit)
 		}
 	}
 	return s.typeLines(ctx, text, func(line string) error {
@@ -39,7 +39,7 @@ func (s *Session) typeAtShell(ctx context.Context, text string, facts evidence) 
 			line = typing.Paste(line)
 		case facts.Canonical:
 			line = typing.Canonical(line, facts.LineLimit-1)
-		case sh.dialect == shellhook.Bash, sh.dialect == shellhook.Zsh, sh.dialect == shellhook.Sh && facts.Transparent:
+		case sh.dialect == shellhook.Bash, sh.dialect == shellhook.Zsh:
 			line = typing.Literally(line)
 		}
 		return s.write(ctx, line+"\r", echoFilter{})

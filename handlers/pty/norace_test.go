@@ -1,0 +1,5 @@
+//go:build !race && unix
+
+package pty
+
+const raceDetector = false
