@@ -9,7 +9,7 @@ import { test } from 'node:test'
 import { startHost } from './support/host.mjs'
 import { needs, privateDir, waitFor } from './support/system.mjs'
 
-const skip = process.platform !== 'linux' ? 'the sandboxes are those of Linux' : needs('bash', 'bwrap', 'python3', 'vim')
+const skip = process.platform !== 'linux' ? 'the sandboxes are those of Linux' : needs('bash', 'bwrap', 'python3', 'vim').skip
 const BUILD_SECONDS = Number(process.env.BUILD_SECONDS ?? 1)
 const SERVER = `import socket, time
 server = socket.create_server(("127.0.0.1", 0))
@@ -111,7 +111,7 @@ for (const [sandbox, denial] of [['bubblewrap', /Read-only file system/], ['Land
       assert.equal(await listens(port), false)
     })
 
-    await t.test('every shell starts and takes several lines', { skip: needs('zsh', 'fish', 'dash', 'pwsh') }, async () => {
+    await t.test('every shell starts and takes several lines', needs('zsh', 'fish', 'dash', 'pwsh'), async () => {
       for (const shellCommand of ['zsh', 'fish', 'dash', 'pwsh']) {
         const other = await open(host, { shellCommand })
         assert.match(other.opened, /\[at the shell prompt\]$/)

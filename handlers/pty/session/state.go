@@ -35,7 +35,7 @@ const (
 
 var (
 	secretPrompt       = lazyPattern(`(?i)(pass(word|phrase|code)|\bpin\b|secret|token|verification code|api.?key|密码|口令)[^:：]*[:：?›] *\**$`)
-	anyPrompt          = lazyPattern(`([:?>$#»›❯：？]|[^\d ] ?%|[\])]) *$|^\? |(?i:press (enter|return|any key))`)
+	anyPrompt          = lazyPattern(`([:?>$#»›❯：？]|[^\d ] ?%|[\w?][\])]) *$|^\? |(?i:press (enter|return|any key))`)
 	replPrompt         = lazyPattern(`^(>>>|>|In \[\d+\]:|\((Pdb|gdb|lldb)\)|irb\S*>|(sqlite|mysql)>|\w+=[#>]) $`)
 	shellPrompt        = lazyPattern(`(\$|#|[^\d ] ?%) $`)
 	yesNoPrompt        = lazyPattern(`(?i)[\[(]y(es)?/no?\b.*[\])][:?]? ?$`)

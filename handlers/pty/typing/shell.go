@@ -69,6 +69,7 @@ func isUnfinished(dialect shellhook.Dialect, text string) bool {
 	if err := parse("\n"); err != nil {
 		return syntax.IsIncomplete(err)
 	}
+	escapesNewline := (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 	// The parser lets the end of the text close a heredoc. Only an open one can hold a stray parenthesis.
-	return strings.Contains(text, "<<") && parse("\n)\n") == nil
+	return escapesNewline || strings.Contains(text, "<<") && parse("\n)\n") == nil
 }
