@@ -11,6 +11,7 @@ import (
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/handlers/remote/files"
 	"dsh-shell-sidecar/handlers/shell"
+	"dsh-shell-sidecar/handlers/ssh"
 	"dsh-shell-sidecar/handlers/terminal"
 	"dsh-shell-sidecar/handlers/wsl"
 )
@@ -18,14 +19,14 @@ import (
 // Rows builds every row that the sidecar serves.
 func Rows(env *handlers.Env) []handlers.Row {
 	terminals := pty.NewRegistry(env)
-	workspaces := remote.New(env)
+	workspaces := remote.New(env, terminals)
 	saved := settings.New(env)
 	presets := terminal.NewPresets(env)
 	squeezing, book := countedSqueeze(env)
 	return slices.Concat(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
 		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets, Terminals: terminals})},
-		[]handlers.Row{terminals.Row()},
+		[]handlers.Row{terminals.Row(), ssh.Row(env, terminals)},
 		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
 		[]handlers.Row{presets.Row()},
 		[]handlers.Row{wsl.Row(env)},

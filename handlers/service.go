@@ -14,7 +14,8 @@ type Service struct {
 type Member struct {
 	Name string `json:"name"`
 	// Params names the positional parameters, which arrive as one object. The
-	// one named "owner" becomes [Call.Owner]. An AbortSignal, alone or as the
+	// one named "owner", or the "owner" in "options", becomes [Call.Owner].
+	// An AbortSignal, alone or as the
 	// "signal" of an options object, ends the handler's context.
 	Params []string `json:"params"`
 	// Paged members resolve to an async iterable. Run returns a [Page], and is

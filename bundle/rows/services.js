@@ -26,13 +26,14 @@ function namedArguments(params, values) {
   const args = {}
   let agent, signal
   for (const [index, name] of params.entries()) {
-    const value = values[index]
-    if (name === 'owner') agent = typeof value === 'string' ? { id: value } : value
+    let value = values[index]
+    if (name === 'options' && value?.owner) ({ owner: agent, ...value } = value)
+    if (name === 'owner') agent = value
     else if (value instanceof AbortSignal) signal = value
     else if (value?.signal instanceof AbortSignal) ({ signal, ...args[name] } = value)
     else args[name] = value
   }
-  return { args, agent, signal }
+  return { args, agent: typeof agent === 'string' ? { id: agent } : agent, signal }
 }
 
 /**

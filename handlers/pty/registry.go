@@ -245,6 +245,12 @@ func (t *Terminal) closeWhenIdle(limit time.Duration) {
 // Pid is the local process's id.
 func (t *Terminal) Pid() int { return t.session.Pid() }
 
+// Printed counts the bytes of output so far.
+func (t *Terminal) Printed() int64 {
+	_, end := t.session.Output.Bounds()
+	return end
+}
+
 // Done is closed when the terminal's program has exited.
 func (t *Terminal) Done() <-chan struct{} { return t.session.Done() }
 

@@ -66,7 +66,7 @@ func (s *Workspaces) execTool(ctx context.Context, call *handlers.Call, args exe
 	case errors.Is(err, errTimedOut):
 		result.TimedOut, result.unconfirmed = true, errors.Is(err, link.ErrUnconfirmed)
 	case result.Stdout.Text+result.Stderr.Text != "":
-		return execResult{}, fmt.Errorf("%w\nIts output until then:\n%s", err, result.lastLines())
+		return execResult{}, fmt.Errorf("%w\nIts output until then:\n%s", err, result.outputSoFar())
 	default:
 		return execResult{}, err
 	}
@@ -122,16 +122,21 @@ func addStream(rendering *handlers.Rendering, stream handlers.Stream) {
 	}
 }
 
-// lastLines fits an error message, which nothing compresses.
-func (r execResult) lastLines() string {
-	const keep = 4000
+// outputSoFar is for an error's message.
+func (r execResult) outputSoFar() string {
 	var rendering handlers.Rendering
 	for _, stream := range []handlers.Stream{r.Stdout, r.Stderr} {
-		if extra := len(stream.Text) - keep; extra > 0 {
-			rendering.AddLine("[only the last %d bytes]", keep)
-			stream.Text = stream.Text[extra:]
-		}
+		stream.Text = lastBytes(stream.Text)
 		addStream(&rendering, stream)
 	}
 	return rendering.Text
+}
+
+// lastBytes fits output into an error's message, which nothing compresses.
+func lastBytes(text string) string {
+	const keep = 4000
+	if extra := len(text) - keep; extra > 0 {
+		return fmt.Sprintf("[only the last %d bytes]\n%s", keep, strings.ToValidUTF8(text[extra:], ""))
+	}
+	return text
 }

@@ -2,6 +2,8 @@ package remote
 
 import (
 	"encoding/json"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +11,8 @@ import (
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/handlerstest"
+	"dsh-shell-sidecar/handlers/pty"
+	"dsh-shell-sidecar/handlers/pty/ptytest"
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
 
@@ -19,23 +23,31 @@ const (
 	readOnly, confined, full = handlers.ReadOnly, handlers.WorkspaceWrite, handlers.FullAccess
 )
 
+func TestMain(m *testing.M) {
+	ptytest.KeepIfAsked()
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or each terminal's keeper sleeps for a second
+	os.Exit(m.Run())
+}
+
 type args = map[string]any
 
 // rig is the row, a stand-in host and a real server named box.
 type rig struct {
 	*handlerstest.Host
-	t          testing.TB
-	workspaces *Workspaces
-	row        handlers.Row
-	fixture    *sshd.Fixture
-	box        *sshd.Host
+	t              testing.TB
+	workspaces     *Workspaces
+	row, terminals handlers.Row
+	fixture        *sshd.Fixture
+	box            *sshd.Host
 }
 
 func newRig(t testing.TB, options sshd.Options) *rig {
 	r := &rig{t: t, fixture: sshd.New(t)}
 	r.box = r.fixture.Host(t, "box", options)
 	r.Host = handlerstest.New(t)
-	r.workspaces = New(r.Env)
+	terminals := pty.NewRegistry(r.Env)
+	r.terminals = terminals.Row()
+	r.workspaces = New(r.Env, terminals)
 	r.row = r.workspaces.Row()
 	t.Cleanup(r.row.OnUnload)
 	return r
@@ -55,7 +67,11 @@ func (r *rig) configure(config args) {
 }
 
 func (r *rig) try(mode handlers.Mode, method string, a args) (any, error) {
-	return handlerstest.Invoke(r.t.Context(), r.row, r.Call("agent", mode), method, a)
+	row := r.row
+	if strings.HasPrefix(method, "pty_") {
+		row = r.terminals
+	}
+	return handlerstest.Invoke(r.t.Context(), row, r.Call("agent", mode), method, a)
 }
 
 func (r *rig) must(mode handlers.Mode, tool string, a args) handlers.Reply {

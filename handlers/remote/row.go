@@ -13,6 +13,7 @@ func (s *Workspaces) Row() handlers.Row {
 		Tools:       s.tools(),
 		Methods:     []handlers.Method{{Name: warmUpMethod, Run: handlers.Handle(s.warmUp)}},
 		Facts:       map[string]any{"atLoad": map[string]string{"method": warmUpMethod, "ifAny": "workspaces"}},
+		Services:    []handlers.Service{s.service()},
 		OnConfigure: s.reconfigure,
 		OnOwnerGone: s.forgetOutput,
 		OnUnload:    s.unload,
@@ -28,6 +29,12 @@ func (s *Workspaces) tools() []handlers.Tool {
 		}, s.openTool),
 		handlers.NewTool(handlers.Tool{Name: "remote_list", Description: "List remote workspaces.", ReadOnly: true}, s.listTool),
 		handlers.NewTool(handlers.Tool{Name: "remote_status", Description: "Show workspace connection details.", ReadOnly: true}, s.statusTool),
+		handlers.NewTool(handlers.Tool{
+			Name:        "remote_open_session",
+			Description: "Open a persistent shell in a workspace; drive it with pty_send.",
+			Card:        handlers.Card{"card": "terminal", "title": "open a shell in {workspaceId}"},
+		}, s.sessionTool),
+		handlers.NewTool(handlers.Tool{Name: "remote_close_workspace", Description: "Close a workspace and its sessions."}, s.closeTool),
 		handlers.NewTool(handlers.Tool{
 			Name:        "remote_exec",
 			Description: "Like bash, in a remote workspace. A timeout kills the command.",

@@ -21,6 +21,7 @@ type workspaceRow struct {
 	Title                  string        `json:"title,omitempty"`
 	State                  string        `json:"state" enum:"connecting,ready,unavailable"`
 	ConnectionID           string        `json:"connectionId"`
+	Sessions               []sessionRow  `json:"sessions"`
 	Transport              ssh.Transport `json:"transport"`
 	ReconnectScope         string        `json:"reconnectScope" enum:"shared-master,file-connection-only"`
 	SessionReconnectPolicy string        `json:"sessionReconnectPolicy"`
@@ -56,6 +57,7 @@ func (s *Workspaces) describe(w *Workspace, owner string) workspaceRow {
 		ConnectionID: w.connection.id, Transport: ssh.TransportOf(status.Shared),
 		ReconnectScope: "file-connection-only", SessionReconnectPolicy: manualReconnect,
 		Users: users, Reconnects: status.Reconnects, Pending: status.Pending, Pid: status.Pid,
+		Sessions:    s.sessionRows(w, owner),
 		RemoteShell: status.Shell, LastError: failureOf(status.LastError),
 	}
 	if status.Shared {
@@ -81,6 +83,9 @@ func (r workspaceRow) summary() string {
 	}
 	if r.RemoteShell != nil {
 		text += fmt.Sprintf("  (%s, %s)", r.RemoteShell.Uname, r.RemoteShell.Shell)
+	}
+	for _, session := range r.Sessions {
+		text += fmt.Sprintf("\n  %s: %s session, %s", session.ID, session.Kind, session.Status.Kind)
 	}
 	if r.Error != nil {
 		text += fmt.Sprintf("\n  %s: %s", r.Error.Code, r.Error.Message)

@@ -40,8 +40,10 @@ type Workspace struct {
 	connection *connection
 	declared   bool // by the config
 
-	mu      sync.Mutex // guards problem
-	problem error      // why a declared workspace's anchor or root is unusable
+	mu       sync.Mutex // guards the fields below
+	sessions []remoteSession
+	closed   bool
+	problem  error // why a declared workspace's anchor or root is unusable
 }
 
 // connection is a host's link, which its workspaces share.

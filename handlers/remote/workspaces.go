@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty"
 	"dsh-shell-sidecar/handlers/remote/anchor"
 	"dsh-shell-sidecar/handlers/remote/link"
 	"dsh-shell-sidecar/handlers/ssh"
@@ -19,8 +20,9 @@ const rowID = "sidecar-remote"
 
 // Workspaces holds every open workspace. All agents share them.
 type Workspaces struct {
-	env    *handlers.Env
-	config *handlers.Config[Config]
+	env       *handlers.Env
+	config    *handlers.Config[Config]
+	terminals *pty.Registry
 
 	mu           sync.Mutex   // guards the fields below, and each connection's users
 	open         []*Workspace // in the order of registration
@@ -30,8 +32,8 @@ type Workspaces struct {
 }
 
 // New returns an empty set of workspaces.
-func New(env *handlers.Env) *Workspaces {
-	return &Workspaces{env: env, config: handlers.NewConfig[Config](rowID), connections: map[string]*connection{}}
+func New(env *handlers.Env, terminals *pty.Registry) *Workspaces {
+	return &Workspaces{env: env, terminals: terminals, config: handlers.NewConfig[Config](rowID), connections: map[string]*connection{}}
 }
 
 // all lists the open workspaces. The first call after a configuration registers the declared ones, because
@@ -102,9 +104,8 @@ func (s *Workspaces) linkSettings(c *connection, keyDir string) link.Settings {
 	config := s.config.Get()
 	return link.Settings{
 		Client: func() (openssh.Client, error) {
-			if path := ssh.WritableConfig(s.env); path != "" && !c.vouched.Load() {
-				return openssh.Client{}, handlers.Errorf(handlers.CodeSandboxDenied,
-					"ssh obeys %s, which an agent can write, so this workspace needs remote_open with sandbox_permissions %q", path, handlers.FullAccess)
+			if err := c.trusted(s.env); err != nil {
+				return openssh.Client{}, err
 			}
 			return ssh.FindClient(s.env, keyDir)
 		},
@@ -113,6 +114,15 @@ func (s *Workspaces) linkSettings(c *connection, keyDir string) link.Settings {
 		ReconnectBase:  time.Duration(config.ReconnectBaseMs) * time.Millisecond,
 		RequestTimeout: time.Duration(config.RequestTimeoutMs) * time.Millisecond,
 	}
+}
+
+// trusted refuses to run ssh unasked while an agent can write its configuration.
+func (c *connection) trusted(env *handlers.Env) error {
+	if path := ssh.WritableConfig(env); path != "" && !c.vouched.Load() {
+		return handlers.Errorf(handlers.CodeSandboxDenied,
+			"ssh obeys %s, which an agent can write, so this workspace needs remote_open with sandbox_permissions %q", path, handlers.FullAccess)
+	}
+	return nil
 }
 
 // release gives up a workspace's hold on its connection, which ends with the last.
@@ -129,8 +139,9 @@ func (s *Workspaces) release(w *Workspace) {
 	}
 }
 
-// closeWhere closes the workspaces that match.
-func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (closed []*Workspace) {
+// closeWhere closes the workspaces that match, and returns the ids of the sessions that they had.
+func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (sessionIDs []string) {
+	var closed []*Workspace
 	s.mu.Lock()
 	s.open = slices.DeleteFunc(s.open, func(w *Workspace) bool {
 		if matches(w) {
@@ -140,9 +151,10 @@ func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (closed []*Worksp
 	})
 	s.mu.Unlock()
 	for _, w := range closed {
+		sessionIDs = append(sessionIDs, w.closeSessions()...)
 		s.release(w)
 	}
-	return closed
+	return sessionIDs
 }
 
 // reconfigure closes the workspaces that the config no longer declares, and leaves the rest connected.

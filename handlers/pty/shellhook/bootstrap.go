@@ -7,6 +7,10 @@ import (
 	"strings"
 )
 
+// LastWord names a variable for Bootstrap's env. The shell runs its text after
+// the user's own start-up files, so it must read the same in sh and fish.
+const LastWord = "__sidecar_last"
+
 // Bootstrap returns a script for a POSIX sh on another machine. It sets env,
 // then replaces itself with a hooked shell: argv, or the user's login shell if
 // argv is empty. The start-up files go in a private temporary folder, which the
@@ -42,7 +46,7 @@ func (s invocation) bootstrap(nonce string) string {
 		text := withoutComments(launch.Files[name])
 		// An open file can still be read, so the last one removes the folder first.
 		if name == "hook" || name == ".zshrc" {
-			text = s.removal(folder) + text
+			text = s.removal(folder) + text + s.lastWord()
 		}
 		fmt.Fprintf(&script, "printf %%s %s >%s\n", quote(text), quote(folder+"/"+name))
 	}
@@ -58,6 +62,17 @@ func (s invocation) removal(folder string) string {
 		return "Remove-Item -Recurse -LiteralPath '" + folder + "'\n"
 	}
 	return "command rm -rf -- '" + folder + "'\n"
+}
+
+func (s invocation) lastWord() string {
+	switch s.dialect {
+	case PowerShell:
+		return ""
+	case Fish:
+		return "\neval \"$" + LastWord + "\"; set -e " + LastWord + "\n"
+	default:
+		return "\neval \"${" + LastWord + "-}\"; unset " + LastWord + "\n"
+	}
 }
 
 // withoutComments shortens a script, because it travels on a command line.

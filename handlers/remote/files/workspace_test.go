@@ -11,6 +11,7 @@ import (
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/handlerstest"
+	"dsh-shell-sidecar/handlers/pty"
 	"dsh-shell-sidecar/handlers/remote"
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
@@ -29,7 +30,7 @@ type agent struct {
 
 func connect(t testing.TB, options sshd.Options) agent {
 	fixture, host := sshd.New(t), handlerstest.New(t)
-	workspaces := remote.New(host.Env)
+	workspaces := remote.New(host.Env, pty.NewRegistry(host.Env))
 	a := agent{t, fixture.Host(t, "box", options), host, Row(workspaces), workspaces.Row(), "agent", handlers.WorkspaceWrite}
 	t.Cleanup(a.remoteRow.OnUnload)
 	a.open(args{"host": a.Alias, "root": a.Root})

@@ -24,9 +24,6 @@ const (
 	CodeProtocolVersion handlers.Code = "REMOTE_PROTOCOL_VERSION"
 )
 
-// sshFailed is the exit code by which ssh reports a failure of its own.
-const sshFailed = 255
-
 // Failures that another try cannot cure. Repeating a refused login can also lock the account.
 var (
 	errHostKey = errors.New("host key")
@@ -42,7 +39,7 @@ func permanent(err error) bool {
 func (l *Link) whyNotStarted(ctx context.Context, p *process, stdout string) error {
 	host, said := l.target.Host, p.stderr.String()
 	switch {
-	case p.exitCode != sshFailed && p.exitCode >= 0:
+	case p.remoteExited():
 		said = strings.TrimSpace(said + "\n" + stdout)
 		if strings.Contains(said, "is not recognized") {
 			return handlers.Errorf(CodeNonPOSIXShell, "%s has a Windows login shell; workspaces need a POSIX system: %s", host, said)

@@ -79,7 +79,7 @@ func (l *Link) openFiles(ctx context.Context, socket string) (*fileChannel, erro
 		return nil, l.timeoutError()
 	case strings.Contains(err.Error(), "unexpected server version"):
 		return nil, handlers.Errorf(CodeProtocolVersion, "%s does not speak SFTP version 3: %w", host, err)
-	case strings.Contains(said, "subsystem request failed") || p.exitCode != sshFailed && p.exitCode >= 0:
+	case strings.Contains(said, "subsystem request failed") || p.remoteExited():
 		return nil, handlers.Errorf(CodeProtocolError, "%s has %w, which the file tools need: enable its sshd's sftp subsystem. Commands and sessions still work. %s",
 			host, errNoSFTP, said)
 	case socket != "" && said == "":

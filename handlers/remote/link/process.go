@@ -104,6 +104,9 @@ func (p *process) finish() {
 	p.stop()
 }
 
+// remoteExited reports whether the exit code is the remote command's, and not ssh's own failure.
+func (p *process) remoteExited() bool { return p.exitCode >= 0 && p.exitCode != openssh.Failed }
+
 func (p *process) ended() bool { return isClosed(p.done) }
 
 func (p *process) lastWords() string { return cmp.Or(p.stderr.String(), "the connection closed") }

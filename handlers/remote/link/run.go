@@ -192,7 +192,7 @@ func (r *run) brokenOff(ctx context.Context) (int, error) {
 	if !isClosed(r.begun) {
 		return 0, r.link.whyNotStarted(ctx, r.process, r.noise.String())
 	}
-	if r.exitCode != sshFailed && r.exitCode >= 0 {
+	if r.remoteExited() {
 		return r.exitCode, nil
 	}
 	return 0, handlers.Errorf(CodeDead, "the connection to %s was lost, or the remote shell was killed, while the command ran. "+

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Failed is the exit code by which ssh reports a failure of its own.
+const Failed = 255
+
 // Client is the ssh program and the surroundings in which it runs.
 type Client struct {
 	Program string
@@ -23,11 +26,15 @@ func CanShare() bool { return runtime.GOOS != "windows" }
 
 // Use describes one run of the client.
 type Use struct {
-	Terminal  bool   // ask for a remote terminal and allow prompts
-	Socket    string // control socket, relative to Dir; empty for a connection of its own
-	Master    bool   // listen on Socket
-	Primary   bool   // the one run for a target that opens the port forwards in its options
-	Subsystem bool   // Command names a subsystem
+	Terminal bool // ask for a remote terminal
+	Prompts  bool // ssh may ask for a password or about a host key
+	Primary  bool // the one run for a target that opens its port forwards
+
+	Socket     string // control socket, relative to Dir; empty for a connection of its own
+	Master     bool   // listen on Socket
+	OnlyShared bool   // fail where ssh would quietly connect by itself
+
+	Subsystem bool // Command names a subsystem
 	Verbose   bool
 	Command   string
 }
@@ -38,7 +45,7 @@ func (c Client) Argv(t Target, use Use) []string {
 	if use.Terminal {
 		argv[1] = "-tt"
 	}
-	if t.Jump != "" {
+	if t.Jump != "" && !use.OnlyShared {
 		argv = append(argv, "-J", t.Jump)
 	}
 	if t.Port != 0 {
@@ -68,7 +75,7 @@ func (c Client) Argv(t Target, use Use) []string {
 // defaultOptions override the user's configuration and yield to the target's options.
 func defaultOptions(t Target, use Use) []string {
 	options := []string{"ServerAliveInterval=15", "ServerAliveCountMax=4", "StrictHostKeyChecking=ask"}
-	if !use.Terminal {
+	if !use.Prompts {
 		options = append(options, "LogLevel=ERROR")
 	}
 	return slices.DeleteFunc(options, func(option string) bool {
@@ -89,12 +96,15 @@ func fixedOptions(t Target, use Use) []string {
 	default:
 		options = append(options, "ControlMaster=no", "ControlPath="+use.Socket)
 	}
-	if !use.Terminal {
+	if use.OnlyShared {
+		options = append(options, "ProxyCommand=false")
+	}
+	if !use.Prompts {
 		options = append(options, "BatchMode=yes", "RemoteCommand=none", "PermitLocalCommand=no")
 	}
 	// The forwards in the user's configuration are for their own logins, and may already hold their ports.
 	forwards := slices.ContainsFunc(t.Options, func(o Option) bool { return o.is("LocalForward", "RemoteForward", "DynamicForward") })
-	if !use.Primary || (!use.Terminal && !forwards) {
+	if !use.Primary || (!use.Prompts && !forwards) {
 		options = append(options, "ClearAllForwardings=yes")
 	}
 	return options

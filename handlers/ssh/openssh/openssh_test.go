@@ -68,7 +68,7 @@ func TestArgumentOrder(t *testing.T) {
 	target.Jump, target.Port = "a,b", 2222
 	assert.Equal(t, "ssh|-tt|-J|a,b|-p|2222|-o|ServerAliveCountMax=4|-o|StrictHostKeyChecking=ask|-o|EscapeChar=none|-o|ControlPersist=no|"+
 		"-o|ControlMaster=no|-o|ControlPath=none|-o|serveraliveinterval=5|-o|SetEnv=A=1 B=2|--|box|a; $(b)",
-		strings.Join(Client{Program: "ssh"}.Argv(target, Use{Terminal: true, Primary: true, Command: "a; $(b)"}), "|"))
+		strings.Join(Client{Program: "ssh"}.Argv(target, Use{Terminal: true, Prompts: true, Primary: true, Command: "a; $(b)"}), "|"))
 }
 
 // TestSSHReadsTheArgumentsAsMeant uses ssh -G, which prints its settings and connects to nothing.

@@ -1,0 +1,190 @@
+package ssh
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/handlerstest"
+	"dsh-shell-sidecar/handlers/pty"
+	"dsh-shell-sidecar/handlers/pty/ptytest"
+	"dsh-shell-sidecar/handlers/pty/session"
+	"dsh-shell-sidecar/internal/testkit/sshd"
+)
+
+func TestMain(m *testing.M) {
+	ptytest.KeepIfAsked()
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or each terminal's keeper sleeps for a second
+	os.Exit(m.Run())
+}
+
+type args = map[string]any
+
+// rig is an agent under workspace-write, and a real server named box.
+type rig struct {
+	*handlerstest.Host
+	t         *testing.T
+	mode      handlers.Mode
+	terminals *pty.Registry
+	row       handlers.Row
+	fixture   *sshd.Fixture
+	box       *sshd.Host
+}
+
+func newRig(t *testing.T, options sshd.Options) *rig {
+	r := &rig{t: t, mode: handlers.WorkspaceWrite, fixture: sshd.New(t), Host: handlerstest.New(t)}
+	r.box = r.fixture.Host(t, "box", options)
+	r.terminals = pty.NewRegistry(r.Env)
+	r.row = Row(r.Env, r.terminals)
+	t.Cleanup(r.terminals.Row().OnUnload)
+	return r
+}
+
+func (r *rig) try(tool string, a args) (handlers.Reply, error) {
+	result, err := handlerstest.Invoke(r.t.Context(), r.row, r.Call("agent", r.mode), tool, a)
+	reply, _ := result.(handlers.Reply)
+	return reply, err
+}
+
+func (r *rig) start(a args) startResult {
+	r.t.Helper()
+	a["host"] = "box"
+	reply, err := r.try("ssh_start", a)
+	require.NoError(r.t, err)
+	return reply.Value.(startResult)
+}
+
+func (r *rig) send(to startResult, data string) string {
+	r.t.Helper()
+	reply, err := r.try("ssh_send", args{"id": to.SessionID, "data": data})
+	require.NoError(r.t, err)
+	return reply.Rendered.Text
+}
+
+func TestSessionsKnowTheirStateInEachShell(t *testing.T) {
+	for name, c := range map[string]struct {
+		options sshd.Options
+		shell   string
+	}{
+		"bash": {sshd.Options{Noisy: true}, ""}, "zsh": {sshd.Options{Shell: "zsh"}, ""}, "fish": {sshd.Options{Shell: "fish"}, ""},
+		"busybox": {sshd.Options{BusyBox: true}, ""}, "bash from tcsh": {sshd.Options{Shell: "tcsh"}, "bash -l"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.options.Login = `export TMPDIR="$HOME/project"`
+			r := newRig(t, c.options)
+			started := r.start(args{"shell": c.shell})
+			require.Equal(t, session.Ready, started.State, started.InitialOutput)
+			assert.Equal(t, "per-session-connection", started.Transport.Shape)
+			assert.Equal(t, "found xterm-256color\n[exit code: 1]", r.send(started, "sleep 0.3; echo found $TERM; false"))
+			assert.Contains(t, r.send(started, `sh -c 'printf "Continue? [Y/n] "; read a; echo got $a'`), "[waiting for input")
+			assert.Contains(t, r.send(started, "y"), "got y\n[exit code: 0]")
+			assert.Contains(t, r.send(started, "exit 4"), "[terminal exited]\n[exit code: 4]")
+			hooks, _ := filepath.Glob(filepath.Join(r.box.Root, "shell-hook*"))
+			assert.Empty(t, hooks)
+		})
+	}
+}
+
+func TestShellWithoutHooksStillWorks(t *testing.T) {
+	r := newRig(t, sshd.Options{Shell: "tcsh"})
+	started := r.start(args{})
+	assert.False(t, started.MarkerArmed)
+	assert.Contains(t, r.send(started, "echo tcsh=$?tcsh"), "tcsh=1")
+}
+
+func TestServerThatRunsNoShGetsAPlainLogin(t *testing.T) {
+	r := newRig(t, sshd.Options{Login: `[ -z "$SSH_ORIGINAL_COMMAND" ] || { echo unknown command; exit 1; }; printf 'router> '; read a`})
+	assert.Equal(t, "router> ", r.start(args{}).InitialOutput)
+	assert.Len(t, r.terminals.All(), 1)
+	before := r.box.Connections()
+	assert.Equal(t, "router> ", r.start(args{"plain": true}).InitialOutput)
+	assert.Equal(t, before+1, r.box.Connections())
+}
+
+func TestShellTextRunsOnceAndOnlyOnTheRemote(t *testing.T) {
+	r := newRig(t, sshd.Options{})
+	started := r.start(args{"shell": `true; echo "$(echo $HOME)" && exit 7`})
+	assert.Contains(t, started.InitialOutput, r.box.Home)
+	assert.Equal(t, new(7), started.Status.ExitCode)
+	assert.Equal(t, 1, r.box.Connections())
+}
+
+func TestCommandGetsCwdAndEnv(t *testing.T) {
+	r := newRig(t, sshd.Options{Shell: "fish"})
+	request := Request{Target: Destination{Host: "box"}.Target(), Shell: "echo $A (pwd)", Cwd: r.box.Root, Env: map[string]string{"A": `'\`}, Mode: r.mode}
+	opened, err := Opener{r.Env, r.terminals}.Open(t.Context(), r.Call("agent", r.mode), request)
+	require.NoError(t, err)
+	assert.Contains(t, opened.InitialOutput, `'\ `+r.box.Root)
+}
+
+func TestUnknownKeyWaitsForADecisionAndAChangedOneIsRefused(t *testing.T) {
+	r := newRig(t, sshd.Options{UnknownKey: true})
+	started := r.start(args{})
+	assert.Equal(t, session.Input, started.State)
+	assert.Contains(t, started.InitialOutput, "SHA256:")
+	known, _ := os.ReadFile(r.box.KnownHosts)
+	assert.Empty(t, known)
+	assert.Contains(t, r.send(started, "yes"), "[at the shell prompt]")
+	assert.Equal(t, "[exit code: 1]", r.send(started, "false"))
+
+	require.NoError(t, r.box.ChangeKey())
+	refused := r.start(args{})
+	assert.Equal(t, session.Exited, refused.State)
+	assert.Contains(t, refused.InitialOutput, "HAS CHANGED")
+}
+
+func TestNothingIsTypedIntoAPasswordPrompt(t *testing.T) {
+	r := newRig(t, sshd.Options{Password: true})
+	started := r.start(args{})
+	assert.Equal(t, session.Secret, started.State, started.InitialOutput)
+	assert.NotContains(t, r.box.Log(), "Failed password")
+}
+
+func TestTildeEscapesAreOff(t *testing.T) {
+	r := newRig(t, sshd.Options{})
+	r.mode = handlers.FullAccess
+	started := r.start(args{"options": []string{"EscapeChar=~"}, "shell": `printf 'ready? '; read a; echo "got $a"`})
+	assert.Contains(t, r.send(started, "~.~C"), "got ~.~C")
+}
+
+func TestGate(t *testing.T) {
+	r := newRig(t, sshd.Options{})
+	r.fixture.Host(t, "hop", sshd.Options{})
+	proxy := []args{{"key": "proxyCOMMAND", "value": "ssh -W %h:%p hop"}}
+	for code, cases := range map[handlers.Code][]args{
+		handlers.CodeInvalidArgs:   {{"host": "-oProxyCommand=x"}, {"host": "box", "jump": "-x"}, {"host": "box", "port": 0}, {"host": "box", "options": []string{"ProxyCommand x"}}},
+		handlers.CodeSandboxDenied: {{"host": "box", "options": proxy}, {"host": "box", "options": []string{"UserKnownHostsFile=/dev/null"}}},
+	} {
+		for _, a := range cases {
+			_, err := r.try("ssh_start", a)
+			assert.Equal(t, code, handlers.CodeOf(err), a)
+		}
+	}
+	r.mode = handlers.ReadOnly
+	_, err := r.try("ssh_start", args{"host": "box"})
+	assert.Equal(t, handlers.CodeSandboxDenied, handlers.CodeOf(err))
+	assert.Zero(t, r.box.Connections())
+
+	r.mode = handlers.WorkspaceWrite
+	r.On(handlers.CallbackApprove, handlerstest.Answer("allowed-once"))
+	started := r.start(args{"options": proxy, "sandbox_permissions": handlers.FullAccess, "justification": "a proxy"})
+	assert.Contains(t, string(r.Seen(handlers.CallbackApprove)[0]), "ssh -W %h:%p hop")
+	assert.Equal(t, "[exit code: 0]", r.send(started, "true"))
+	r.mode = handlers.ReadOnly
+	_, err = r.try("ssh_send", args{"id": started.SessionID, "data": "true"})
+	assert.Equal(t, pty.CodeDowngraded, handlers.CodeOf(err))
+}
+
+func TestSignalInterruptsTheRemoteCommandAndNotTheClient(t *testing.T) {
+	r := newRig(t, sshd.Options{})
+	started := r.start(args{})
+	_, err := r.try("ssh_send", args{"id": started.SessionID, "data": `sh -c 'echo be""gun; exec sleep 60'`, "waitFor": "begun"})
+	require.NoError(t, err)
+	_, err = handlerstest.Invoke(t.Context(), r.terminals.Row(), r.Call("agent", r.mode), "pty_signal", args{"id": started.SessionID, "signal": "SIGINT"})
+	require.NoError(t, err)
+	assert.Contains(t, r.send(started, "echo alive"), "alive\n[exit code: 0]")
+}
