@@ -19,8 +19,12 @@ const (
 	// NoDirectory is the exit code of a session whose Cwd cannot be entered.
 	NoDirectory = 97
 
-	// Without a locale, shells garble text that is not ASCII.
-	defaultLocale = `[ -n "$LC_ALL$LC_CTYPE$LANG" ] || case $(uname -s) in Darwin) export LANG=en_US.UTF-8 ;; *) export LANG=C.UTF-8 ;; esac
+	// Without a locale, shells garble text that is not ASCII. An LC_CTYPE alone is a guess by fish or by a
+	// macOS client, and often names a locale that the machine lacks.
+	defaultLocale = `if [ -z "$LC_ALL$LANG" ]; then
+unset LC_CTYPE
+case $(uname -s) in Darwin) export LANG=en_US.UTF-8 ;; *) export LANG=C.UTF-8 ;; esac
+fi
 `
 	preferHookedShell = `case ${SHELL##*/} in bash|zsh|fish|sh|dash|ash|ksh|ksh93|mksh) ;;
 *) SHELL=$(command -v bash || command -v sh); export SHELL ;; esac
