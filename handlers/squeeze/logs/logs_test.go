@@ -101,6 +101,13 @@ func TestFailureInsideALongLineIsFound(t *testing.T) {
 	assert.Less(t, len(body), 12_000)
 }
 
+func TestCarriageReturnsAloneCanEndLines(t *testing.T) {
+	input := batches(2000) + "thread panicked at src/tax.rs:39\nJPY has no minor unit\n" + batches(2000)
+	body := compress([]byte(strings.ReplaceAll(input, "\n", "\r")), defaults()).Body
+	assert.Contains(t, string(body), "src/tax.rs:39 JPY has no minor unit")
+	assert.Less(t, len(body), 1000)
+}
+
 func TestLinesKeepTheirHeaderAcrossWindows(t *testing.T) {
 	warnings := func(i int) string { return fmt.Sprintf("  %d:1  warning  Missing semicolon  semi\n", i) }
 	input := "src/first.js\n" + warnings(0) + "src/huge.js\n" + repeat(90_000, warnings) + "  9:9  error  Duplicate key\n" + repeat(30_000, warnings)

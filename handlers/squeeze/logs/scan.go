@@ -114,6 +114,11 @@ func (s *scanner) isBlank(raw []byte) bool {
 // rescue records the overdrawn frame from frame to end if it reports a problem, and returns where
 // the rest of the line starts.
 func (s *scanner) rescue(j *job, start, frame, end, number, first int) int {
+	// With no line feed anywhere, the carriage returns may well be the ends of lines.
+	if j.endNumber == j.FirstLine+1 && len(s.lines) < windowLines {
+		s.addPieces(j, start, frame, end, number)
+		return end
+	}
 	if end-frame > pieceBytes || len(s.lines)-first >= maxOverdrawn || bytes.IndexByte(j.data[frame:end], ' ') < 0 {
 		return start
 	}
