@@ -102,7 +102,7 @@ func TestAChangeWhileStagingIsStale(t *testing.T) {
 
 func TestLargeFilesChangeWithAndWithoutRemoteTools(t *testing.T) {
 	s, dir := start(t, &State{}), tempDir(t)
-	content := numbered(1_000_000)
+	content := numbered(9) + strings.Repeat("0123456789", maxBeforeBytes/10+9)
 	for _, s.Shell = range []Shell{localShell, noShell} {
 		path := put(t, dir+"/f", content)
 		edited, err := s.Edit(t.Context(), path, text.Edit{Old: "行 7\n"}, s.asRead(t, path))

@@ -29,9 +29,9 @@ func numbered(lines int) string {
 
 func TestOnlyTheWindowOfALargeFileCrossesTheLink(t *testing.T) {
 	s := start(t, &State{})
-	content := "\uFEFF" + numbered(300_000) + strings.Repeat("x", 1<<20)
+	content := "\uFEFF" + numbered(30_000) + strings.Repeat("x", 1<<20)
 	path := put(t, tempDir(t)+"/large", content)
-	for _, want := range []text.Range{firstLines, {Offset: 150_000, Limit: 3}, {Offset: 300_000, Limit: 9}, {Offset: 400_000, Limit: 1}} {
+	for _, want := range []text.Range{firstLines, {Offset: 15_000, Limit: 3}, {Offset: 30_000, Limit: 9}, {Offset: 400_000, Limit: 1}} {
 		expected, err := text.ReadWindow(strings.NewReader(content), want)
 		require.NoError(t, err)
 		s.Shell = localShell
@@ -56,10 +56,10 @@ func TestReadRefusals(t *testing.T) {
 	for path, want := range map[string]error{
 		dir: ErrNotRegular, dir + "/fifo": ErrNotRegular, "/dev/zero": ErrNotRegular,
 		dir + "/none/deeper": fs.ErrNotExist, dir + "/loop": fs.ErrNotExist,
-		put(t, dir+"/file", "") + "/below":                      ErrNotDirectory,
-		put(t, dir+"/binary", "a\x00"):                          text.ErrBinary,
-		put(t, dir+"/large", "\x00"+strings.Repeat("a", 2<<20)): text.ErrBinary,
-		put(t, dir+"/latin", "caf\xe9\n"+numbered(200_000)):     text.ErrEncoding,
+		put(t, dir+"/file", "") + "/below":                                  ErrNotDirectory,
+		put(t, dir+"/binary", "a\x00"):                                      text.ErrBinary,
+		put(t, dir+"/large", "\x00"+strings.Repeat("a", 2<<20)):             text.ErrBinary,
+		put(t, dir+"/latin", "caf\xe9\n"+strings.Repeat("a\n", smallBytes)): text.ErrEncoding,
 	} {
 		_, _, err := s.ReadWindow(t.Context(), path, firstLines)
 		assert.ErrorIs(t, err, want, path)

@@ -1,0 +1,3 @@
+- insert:
+    - id: neighbour
+      name: dsh-neighbour
