@@ -17,7 +17,7 @@ export function apply(ctx) {
         const result = await ctx.tools.execute({ name, arguments: args, callId: `probe_${++calls}`, agent, signal, ...options })
         return { ...result, text: result.content.map((block) => block.text).join('') }
       }
-      const output = await (0, eval)(source)({ ctx, agent, call }, input)
+      const output = await (0, eval)(`(${source})`)({ ctx, agent, call }, input)
       // A file, because a large result would be compressed.
       writeFileSync(file, JSON.stringify({ output }))
       return 'done'

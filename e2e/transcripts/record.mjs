@@ -36,7 +36,7 @@ async function startDaemon(scope, [pkg, ...args], root) {
 }
 
 async function buildWorld(scope, world, { root, env }) {
-  const vars = { root }
+  const vars = { root, sidecar: process.env.DSH_SIDECAR_BIN }
   for (const folder of ['user', 'bin']) mkdirSync(join(root, folder))
   if (world.daemon) Object.assign(vars, await startDaemon(scope, expand(world.daemon, vars), root))
   for (const [name, pkg] of Object.entries(world.programs ?? {})) buildGo(pkg, name, join(root, 'bin'))

@@ -61,6 +61,7 @@ type player struct {
 
 func replay(t *testing.T, binary string, recorded transcript) {
 	vars, env := recorded.world.create(t)
+	vars["sidecar"] = binary
 	sidecar := exec.Command(binary, "serve")
 	sidecar.Env = env
 	input, output := start(t, sidecar)

@@ -22,5 +22,4 @@ export async function play(host) {
   await recorded('ownerGone')
   host.setPatch([...OFF, { id: 'sidecar-pty', disabled: true }])
   await recorded('unload')
-  await host.bash('RTK_DISABLED=1 true')
 }
