@@ -28,6 +28,7 @@ type windowsProcess struct {
 	pid     int
 	console *console
 	job     *job
+	relay   *relay
 	opening []byte // belongs to pump until done is closed
 
 	endedBy atomic.Pointer[Signal]
@@ -78,7 +79,8 @@ func (p *windowsProcess) start(argv []string, spec Spec) (err error) {
 		return fmt.Errorf("open a pseudo-console: %w", err)
 	}
 	drained := make(chan struct{})
-	go p.pump(spec.Output, drained)
+	p.relay = &relay{output: spec.Output, answer: func(answer []byte) { _, _ = p.console.input.Write(answer) }}
+	go p.pump(drained)
 	root, err := p.console.spawn(argv, launcherEnv(spec.Env), p.job)
 	if err != nil {
 		p.job.close()
@@ -90,9 +92,10 @@ func (p *windowsProcess) start(argv []string, spec Spec) (err error) {
 	return nil
 }
 
-func (p *windowsProcess) pump(output func([]byte), drained chan<- struct{}) {
+func (p *windowsProcess) pump(drained chan<- struct{}) {
 	defer close(drained)
 	defer p.console.output.Close()
+	defer p.relay.close()
 	buffer := make([]byte, readChunk)
 	for {
 		n, err := p.console.output.Read(buffer)
@@ -100,7 +103,7 @@ func (p *windowsProcess) pump(output func([]byte), drained chan<- struct{}) {
 			return
 		}
 		p.opening = append(p.opening, buffer[:min(n, openingBytes-len(p.opening))]...)
-		output(buffer[:n])
+		p.relay.write(buffer[:n])
 	}
 }
 
@@ -160,7 +163,10 @@ func (p *windowsProcess) Write(ctx context.Context, input []byte) error {
 func (p *windowsProcess) Resize(cols, rows int) error { return p.console.resize(cols, rows) }
 
 // Observe knows nothing: a console shows its modes and readers only to the processes attached to it.
-func (p *windowsProcess) Observe() Observation { return Observation{} }
+func (p *windowsProcess) Observe() Observation {
+	p.relay.settle()
+	return Observation{}
+}
 
 func (p *windowsProcess) Signal(signal Signal) (Delivery, error) {
 	switch signal {
