@@ -28,7 +28,7 @@ func Rows(env *handlers.Env) []handlers.Row {
 		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets, Terminals: terminals})},
 		[]handlers.Row{terminals.Row(), ssh.Row(env, terminals)},
 		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
-		[]handlers.Row{presets.Row()},
+		[]handlers.Row{presets.Row(terminals)},
 		[]handlers.Row{wsl.Row(env)},
 	)
 }

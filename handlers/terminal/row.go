@@ -1,14 +1,17 @@
 package terminal
 
-import "dsh-shell-sidecar/handlers"
+import (
+	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/pty"
+)
 
 // Row declares the preset tools.
-func (p *Presets) Row() handlers.Row {
+func (p *Presets) Row(terminals *pty.Registry) handlers.Row {
 	return handlers.Row{
 		ID:          rowID,
 		Summary:     "Opens terminals from built-in and custom presets.",
 		Config:      p.config,
-		Tools:       []handlers.Tool{p.listTool()},
+		Tools:       []handlers.Tool{opener{p, terminals}.tool(), p.listTool()},
 		Prompt:      environments(),
 		OnConfigure: p.mount,
 	}

@@ -150,8 +150,12 @@ func (p *problems) checkFields(d Definition) {
 	if slices.ContainsFunc(slices.Concat(d.Argv, d.PathPrefix, []string{d.Cwd, d.Shell}), holdsNUL) {
 		p.add("a value holds a NUL character")
 	}
-	if d.Cwd != "" && !filepath.IsAbs(d.Cwd) {
+	switch {
+	case d.Cwd == "":
+	case d.Transport == Local && !filepath.IsAbs(d.Cwd):
 		p.add("cwd %q is not an absolute path", d.Cwd)
+	case d.Transport == SSH && !strings.HasPrefix(d.Cwd, "/"):
+		p.add("cwd %q is not an absolute path on the remote, which starts with /", d.Cwd)
 	}
 	if slices.Contains(d.PathPrefix, "") {
 		p.add("pathPrefix holds an empty entry")
