@@ -2,13 +2,8 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { doctor } from './support/doctor.mjs'
 import { createProfile, startHost } from './support/host.mjs'
-
-/** As docs/troubleshooting.md says to run it. */
-const doctor = (installed) => installed.dsh('plugin', '--profile', installed.profile, 'exec', 'dsh-shell-sidecar', 'doctor').then(
-  (stdout) => ({ stdout, failed: false }),
-  ({ stdout }) => ({ stdout, failed: true }),
-)
 
 test('doctor', async (t) => {
   const installed = await createProfile()

@@ -5,21 +5,15 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { startHost } from './support/host.mjs'
+import { PWSH_ROWS } from './support/pwsh.mjs'
 import { installRtk, PATH_WITHOUT_RTK } from './support/rtk.mjs'
 import { needs, privateDir } from './support/system.mjs'
 
-/** What Windows has by default. */
-const patch = [
-  { id: 'sidecar-bash', disabled: true },
-  { id: 'sidecar-pwsh', disabled: false },
-  { id: 'tool-bash', disabled: true },
-  { id: 'tool-pwsh', disabled: false },
-]
 const files = { 'a.log': 'one\ntwo\n', 'b.log': 'x\nx\ny\n', 'sub dir/日志.log': '测试\n' }
 const IDENTITY = '-c user.name=t -c user.email=t@localhost'
 
 async function startPwshHost(t, env) {
-  const host = await startHost(t, { patch, files, env })
+  const host = await startHost(t, { patch: PWSH_ROWS, files, env })
   return { host, pwsh: async (command) => (await host.call('pwsh', { command, description: 'Run a command' })).replaceAll('\r\n', '\n') }
 }
 
@@ -55,6 +49,23 @@ test('PowerShell', needs('pwsh', 'git', 'grep'), async (t) => {
     const outside = join(privateDir(), 'escaped')
     assert.match(await pwsh(`git worktree add --detach '${outside}'`), /^\[rtk\] git.*\[sandbox: file access denied under workspace-write mode\]/s)
     assert.ok(!existsSync(outside))
+  })
+
+  await t.test('squeeze keeps error records, and the exit code last', async () => {
+    const text = await pwsh(`1..6000 | % { "Copied file $_"; if ($_ -eq 3000) { Get-Item absent.txt } }; 1..400 | % { Write-Error "Cannot reach node $_" }; throw '部署失败'`)
+    assert.match(text, /^\[dsh-tool-squeeze\].*Get-Item.*absent\.txt.*Cannot reach node 1\b.*部署失败.*\n\[exit code: 1\]$/s)
+    assert.ok(text.length < 8000, `${text.length} characters`)
+  })
+
+  await t.test('squeeze keeps the header of a table, and its one odd row', async () => {
+    const text = await pwsh(`1..6000 | % { [pscustomobject]@{ Id = $_; Name = "service-$_"; Status = $(if ($_ -eq 3210) { 'Failed' } else { 'Running' }) } } | Format-Table`)
+    assert.match(text, /^\[dsh-tool-squeeze\].*Id +Name +Status.*3210 +service-3210 +Failed/s)
+    assert.ok(text.length < 8000, `${text.length} characters`)
+  })
+
+  await t.test('Get-Content of a file within the cap is exact', async () => {
+    await pwsh(`1..2000 | % { "the same line again" } | Set-Content same.txt`)
+    assert.equal(await pwsh('Get-Content same.txt'), 'the same line again\n'.repeat(2000))
   })
 })
 
