@@ -73,3 +73,34 @@ test('RTK_BIN is called by its quoted path', needs('pwsh'), async (t) => {
   const { pwsh } = await startPwshHost(t, { PATH: PATH_WITHOUT_RTK, RTK_BIN: installRtk(join(privateDir(), "it's ‘my’ $程序")).path })
   assert.equal(await pwsh('cat a.log && cat b.log'), '[rtk] read\none\ntwo\n[rtk] read\nx\nx\ny\n')
 })
+
+test('a PowerShell terminal', needs('pwsh', 'git'), async (t) => {
+  const { host } = await startPwshHost(t)
+  const [id] = /pty-\d+/.exec(await host.call('pty_open', { shellCommand: 'pwsh' }))
+  const send = (data) => host.call('pty_send', { id, data })
+
+  await t.test('a send returns the output alone, at the real end, with the exit code', async () => {
+    assert.equal(await send("'测试'"), '测试\n[exit code: 0]')
+    assert.match(await send("Start-Sleep 1; 'found'; git -C absent status"), /^found\nfatal: .*\n\[exit code: 128\]$/)
+    assert.equal(await send("if ($true) {\n  'inside'\n}"), 'inside\n[exit code: 0]', 'the earlier code does not linger')
+    assert.match(await send('Get-Item absent.txt'), /^Get-Item: .*\[exit code: 1\]$/s)
+  })
+
+  await t.test('a question is reported, and can be answered', async () => {
+    assert.match(await send("$who = Read-Host 'Name'"), /^Name: \n\[waiting for input/)
+    await send('me')
+    assert.equal(await send('$who'), 'me\n[exit code: 0]')
+  })
+
+  await t.test('the sandbox confines it', async () => {
+    const outside = join(privateDir(), 'escaped')
+    assert.match(await send(`Set-Content '${outside}' x`), /\[exit code: 1\]$/)
+    assert.ok(!existsSync(outside))
+  })
+
+  await t.test('marks outlast a new prompt function, and the shell\'s own exit code is reported', async () => {
+    await send("function prompt { 'mine> ' }")
+    assert.equal(await send('1 + 1'), '2\n[exit code: 0]')
+    assert.match(await send('exit 5'), /exited.*\[exit code: 5\]$/s)
+  })
+})
