@@ -86,7 +86,8 @@ func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapsho
 // must not follow our line.
 func (s *Session) awaitReader(ctx context.Context) {
 	for began := time.Now(); ctx.Err() == nil && time.Since(began) < s.tuning.Silence; time.Sleep(firstTick / 4) {
-		if s.process.Observe().Reading != process.NotReading && s.pendingReplies.Load() == 0 {
+		// A shared ssh connection reads the terminal from another process.
+		if (s.relay || s.process.Observe().Reading != process.NotReading) && s.pendingReplies.Load() == 0 {
 			return
 		}
 	}
