@@ -32,7 +32,7 @@ function pathWithoutBubblewrap() {
 }
 
 const start = (t, { env, ...options } = {}) =>
-  startHost(t, { files: { 'server.py': SERVER }, probe: true, ...options, env: { HOME: privateDir(), SHELL: 'bash', X_API_KEY: 'dummy', ...env } })
+  startHost(t, { files: { 'server.py': SERVER }, probe: true, ...options, env: { HOME: privateDir(), SHELL: 'bash', XDG_DATA_HOME: undefined, X_API_KEY: 'dummy', ...env } })
 
 async function open(agent, args = {}) {
   const opened = await agent.call('pty_open', args)
@@ -115,7 +115,7 @@ for (const [sandbox, denial] of [['bubblewrap', /Read-only file system/], ['Land
       for (const shellCommand of ['zsh', 'fish', 'dash', 'pwsh']) {
         const other = await open(host, { shellCommand })
         assert.match(other.opened, /\[at the shell prompt\]$/)
-        assert.equal(await other.send('echo one\nsh -c "exit 5"'), 'one\n[exit code: 5]', shellCommand)
+        assert.equal(await other.send('echo one\nsh -c \'echo "$XDG_DATA_HOME" | tr -d "\\n"; exit 5\''), 'one\n[exit code: 5]', shellCommand)
         await other.close()
       }
     })

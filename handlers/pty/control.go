@@ -103,7 +103,7 @@ func (r *Registry) signalTool(ctx context.Context, call *handlers.Call, args sig
 	}
 	ctx, cancel := context.WithTimeout(ctx, signalWait)
 	defer cancel()
-	result.Report = t.deliver(t.session.Wait(ctx, session.Until{}))
+	result.Report = t.deliver(ctx, t.session.Wait(ctx, session.Until{}))
 	result.Delta = result.output.text
 	return result, nil
 }

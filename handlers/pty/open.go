@@ -123,7 +123,7 @@ func (t *Terminal) started(ctx context.Context, wait waiting) Opened {
 	}
 	ctx, cancel := t.limit(ctx, wait)
 	defer cancel()
-	return t.opened(t.deliver(t.session.Wait(ctx, session.Until{Pattern: wait.pattern})))
+	return t.opened(t.deliver(ctx, t.session.Wait(ctx, session.Until{Pattern: wait.pattern})))
 }
 
 func (t *Terminal) opened(report Report) Opened {
@@ -164,7 +164,7 @@ func (t *Terminal) runToExit(ctx context.Context, began time.Time, deadlineMs *i
 	case result := <-outcome:
 		return result
 	case <-ctx.Done():
-		return openResult{Opened: t.opened(t.deliver(t.session.Snapshot()))}
+		return openResult{Opened: t.opened(t.deliver(ctx, t.session.Snapshot()))}
 	}
 }
 
@@ -174,7 +174,7 @@ func (t *Terminal) awaitExit(deadline context.Context, limit time.Duration, mayA
 	asks := func(now session.Snapshot) bool { return mayAsk && !now.Guessed && now.State != session.Running }
 	now := t.session.Wait(deadline, session.Until{State: asks})
 	if now.State != session.Exited && !errors.Is(deadline.Err(), context.DeadlineExceeded) {
-		return openResult{Opened: t.opened(t.deliver(now))}
+		return openResult{Opened: t.opened(t.deliver(deadline, now))}
 	}
 	defer t.Close()
 	t.session.Flush()

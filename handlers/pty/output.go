@@ -2,6 +2,7 @@ package pty
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -43,8 +44,12 @@ func (t *Terminal) takeUnread() (taken scrollback.Range) {
 	return taken
 }
 
-// deliver reports a state with all the output that the caller has not had.
-func (t *Terminal) deliver(now session.Snapshot) Report {
+// deliver reports a state with all the output that the caller has not had. The
+// result of an aborted call is thrown away, so then the output stays unread.
+func (t *Terminal) deliver(call context.Context, now session.Snapshot) Report {
+	if errors.Is(call.Err(), context.Canceled) {
+		return reportOf(now)
+	}
 	t.session.Flush()
 	return t.report(now, t.excerptOf(t.takeUnread(), true))
 }

@@ -3,6 +3,7 @@
 package pty
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/handlerstest"
 	"dsh-shell-sidecar/handlers/pty/session"
 )
 
@@ -152,5 +154,19 @@ func TestAWaitRunsOutAndIsTakenUpAgain(t *testing.T) {
 		sh.write(sh.host.Workspace+"/gate", "through\n")
 		sh.tail(args{"waitMs": 30000})
 		assert.Equal(t, "through\nready\n[exit code: 0]", sh.text)
+	})
+}
+
+func TestAnAbortedSendLosesNoOutput(t *testing.T) {
+	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
+		ctx, abort := context.WithCancel(t.Context())
+		go func() {
+			defer abort()
+			sh.registry.Lookup(sh.SessionID).session.Wait(ctx, session.Until{Pattern: regexp.MustCompile("printed"), State: func(session.Snapshot) bool { return false }})
+		}()
+		_, err := handlerstest.Invoke(ctx, sh.row, sh.host.Call(sh.owner, sh.mode), "pty_send", args{"id": sh.SessionID, "data": "echo printed; sleep 60"})
+		require.NoError(t, err)
+		sh.tail(args{})
+		assert.Equal(t, "printed\n[still running]", sh.text)
 	})
 }

@@ -120,7 +120,7 @@ func (r Report) summary() string {
 	case r.ExitCode != nil:
 		return fmt.Sprintf("exit code: %d", *r.ExitCode)
 	case r.Guessed && r.State == session.Running:
-		return "silent; whether it has finished cannot be known"
+		return "still running, but silent: it may want input"
 	case r.Guessed:
 		return stateWords[r.State] + ", judging by silence"
 	}

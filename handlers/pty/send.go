@@ -148,7 +148,7 @@ func (t *Terminal) send(ctx context.Context, call *handlers.Call, args sendArgs)
 	if text := strings.TrimSpace(input.Text); wait.pattern != nil && strings.HasSuffix(text, "&") {
 		until.State = func(now session.Snapshot) bool { return now.State != session.Finished }
 	}
-	report := t.deliver(t.session.Wait(waitCtx, until))
+	report := t.deliver(ctx, t.session.Wait(waitCtx, until))
 	t.closeIfSpent(report)
 	return sendResult{Sent: &Sent{report.output.text, report}}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -112,12 +111,16 @@ func (r *Registry) start(ctx context.Context, call *handlers.Call, spec Spec) (_
 			return nil, err
 		}
 	}
+	confined := !spec.Unconfined && spec.Mode != handlers.FullAccess
+	if confined {
+		spec.Env = withWritableFolders(spec.Argv[0], spec.Env)
+	}
 	program := process.Spec{Argv: spec.Argv, Env: spec.Env, Dir: spec.Dir, Cols: defaultCols, Rows: defaultRows}
-	if !spec.Unconfined && spec.Mode != handlers.FullAccess {
+	if confined {
 		program.Confine = func(argv []string) ([]string, error) {
-			confined, err := call.Confine(ctx, argv, spec.Mode)
-			t.denials = confined.DenialSignatures
-			return confined.Argv, err
+			wrapped, err := call.Confine(ctx, argv, spec.Mode)
+			t.denials = wrapped.DenialSignatures
+			return wrapped.Argv, err
 		}
 	}
 	t.session, err = session.Start(session.Options{
@@ -153,51 +156,6 @@ func installHooks(spec *Spec, parent string) (string, error) {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	return dir, err
-}
-
-const terminalType = "xterm-256color"
-
-// Defaults returns the variables that keep a POSIX terminal fit for an agent:
-// no pager, and none of the user's history files.
-func Defaults() map[string]string {
-	return map[string]string{
-		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat", "GH_PAGER": "cat", "AWS_PAGER": "",
-		"HISTFILE": "", "fish_history": "", "NODE_REPL_HISTORY": "", "LESSHISTFILE": "-", "PYTHON_HISTORY": "/dev/null",
-		// The plain REPL does not repaint its line at each key.
-		"PYTHON_BASIC_REPL": "1",
-	}
-}
-
-// Environ returns the environment of a confined local terminal: the host's
-// without its secrets, then [Defaults], then each layer in turn.
-func Environ(call *handlers.Call, layers ...map[string]string) (handlers.Environ, error) {
-	env := slices.DeleteFunc(handlers.ChildEnviron().With(call.Env).Scrubbed(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		// These describe the terminal that the host was started in.
-		return slices.Contains([]string{"COLUMNS", "LINES", "TERM_PROGRAM", "TMUX", "STY"}, name)
-	})
-	defaults := Defaults()
-	defaults["TERM"] = terminalType
-	switch hasLocale := env.Get("LC_ALL")+env.Get("LC_CTYPE")+env.Get("LANG") != ""; {
-	case runtime.GOOS == "windows":
-		// There is no cat. git and gh take the word to mean no pager.
-		delete(defaults, "PAGER")
-		defaults["PYTHON_HISTORY"] = os.DevNull
-	case !hasLocale && runtime.GOOS == "darwin":
-		defaults["LANG"] = "en_US.UTF-8"
-	case !hasLocale:
-		defaults["LANG"] = "C.UTF-8"
-	}
-	env = env.With(defaults)
-	for _, layer := range layers {
-		for name := range layer {
-			if name == "" || strings.Contains(name, "=") {
-				return nil, handlers.Errorf(handlers.CodeInvalidArgs, "env: %q is not the name of a variable", name)
-			}
-		}
-		env = env.With(layer)
-	}
-	return env, nil
 }
 
 // Authorize is the gate for a local terminal. It returns the granted mode and

@@ -51,6 +51,9 @@ func (r *Registry) tailTool(ctx context.Context, call *handlers.Call, args tailA
 		return result, err
 	}
 	now := t.await(ctx, wait)
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
 	t.session.Flush()
 	log := t.session.Output
 	if args.View == "raw" {

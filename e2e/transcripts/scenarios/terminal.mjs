@@ -1,6 +1,6 @@
 // Each pty_ tool, an approval, a job, and each member of ctx.pty.
 
-export const world = { needs: ['bash'], volatileKeys: ['pid'], volatile: ['\\(pid \\d+\\)', '"argv":\\[[^\\]]*\\]'] }
+export const world = { needs: ['bash'], volatileKeys: ['pid'], volatile: ['\\(pid \\d+\\)'] }
 
 export const options = { approve: 'allow', probe: true, patch: [{ id: 'sidecar-terminal', disabled: true }, { id: 'sidecar-savings', disabled: true }] }
 

@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -19,8 +21,10 @@ const (
 	unknownLineLimit = 1023
 	// escapePause keeps Escape and the next key from reading as one Alt chord.
 	escapePause = 30 * time.Millisecond
-	ctrlC       = "\x03"
-	ctrlZ       = "\x1a"
+	// keyTimeout bounds the wait for room for one key.
+	keyTimeout = 2 * time.Second
+	ctrlC      = "\x03"
+	ctrlZ      = "\x1a"
 )
 
 // Keystrokes is one input: Text, then Enter if Submit is set, then the named Keys.
@@ -209,16 +213,24 @@ func (s *Session) expect(enter bool, echo echoFilter) {
 func (s *Session) Signal(signal process.Signal) (process.Delivery, error) {
 	seen := s.process.Observe()
 	key := map[process.Signal]string{process.Interrupt: ctrlC, process.Suspend: ctrlZ}[signal]
-	if key != "" && seen.Transparent && (s.relay || seen.Reading != process.NotReading) {
-		ctx, cancel := context.WithTimeout(s.alive, s.tuning.Silence)
+	press := func() (process.Delivery, error) {
+		ctx, cancel := context.WithTimeout(s.alive, keyTimeout)
 		defer cancel()
 		return process.AsSignal, s.write(ctx, key, echoFilter{})
+	}
+	if key != "" && seen.Transparent && (s.relay || seen.Reading != process.NotReading) {
+		return press()
 	}
 	s.mu.Lock()
 	s.touch()
 	s.shell.edited = s.shell.edited || s.shell.phase == atPrompt && signal == process.Interrupt
 	s.mu.Unlock()
-	return s.process.Signal(signal)
+	delivery, err := s.process.Signal(signal)
+	// The terminal may signal a job of another user, which we may not.
+	if key != "" && errors.Is(err, os.ErrPermission) {
+		return press()
+	}
+	return delivery, err
 }
 
 // InJob reports whether the foreground belongs to a job that the program started.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -179,17 +180,25 @@ func (e evidence) judgeByLooks() verdict {
 	return keepWaiting
 }
 
-// gather collects the evidence. The caller holds the lock.
-func (s *Session) gather(seen process.Observation) evidence {
-	// What the system says of a relay is not about the program behind it.
-	if seen.Transparent && (s.relay || seen.Reading != process.Blocked && !isFullScreen(s.screen.Modes())) {
-		busy := seen.Reading == process.NotReading && !s.relay
-		if seen = (process.Observation{Transparent: true}); busy {
-			seen.Reading = process.NotReading
-		}
-	} else if s.relay && seen.Reading != process.Blocked {
+// relays pass input on at any time, so that their listening says nothing.
+var relays = []string{"ssh", "docker", "podman", "kubectl", "adb", "script", "sudo", "mosh-client", "telnet"}
+
+// seeThrough drops what the system says of a relay, because it is not about the program behind it.
+func (s *Session) seeThrough(seen process.Observation) process.Observation {
+	// A program that may not be looked into, such as sudo, could be one too.
+	isRelay := s.relay || seen.Reading == process.ReadingUnknown || seen.Reading == process.Listening && slices.Contains(relays, seen.Program)
+	switch {
+	case isRelay && seen.Transparent:
+		return process.Observation{Transparent: true}
+	case isRelay && seen.Reading != process.Blocked:
 		seen.Reading = process.ReadingUnknown
 	}
+	return seen
+}
+
+// gather collects the evidence. The caller holds the lock.
+func (s *Session) gather(seen process.Observation) evidence {
+	seen = s.seeThrough(seen)
 	line := s.screen.CursorLine()
 	return evidence{
 		Tuning: s.tuning, Observation: seen, shell: s.shell, modes: s.screen.Modes(),

@@ -11,8 +11,8 @@ import (
 // pythonRunner compiles a source as a file would be, runs it in the REPL's own
 // scope, and shows the value of a final expression. It binds no name, and
 // relies on none that the user may have rebound.
-const pythonRunner = `(lambda b,a,s:(lambda t:(lambda n:[b.eval(b.compile(c,'<input>',m),b.globals()) ` +
-	`for c,m in((a.Module(t[:n],[]),'exec'),(a.Interactive(t[n:]),'single'))if c.body]and None or None)` +
+const pythonRunner = `__import__('builtins').any((lambda b,a,s:(lambda t:(lambda n:b.map(b.eval,[b.compile(c,'<input>',m)` +
+	`for c,m in((a.Module(body=t[:n],type_ignores=[]),'exec'),(a.Interactive(t[n:]),'single'))if c.body]))` +
 	`(b.len(t)-b.any(b.isinstance(x,a.Expr)for x in t[-1:])))(a.parse(s,'<input>').body))` +
 	`(__import__('builtins'),__import__('ast'),(`
 
@@ -32,7 +32,7 @@ func ForPython(text string) ([]string, bool) {
 	for i, line := range lines {
 		lines[i] = `"` + line + `"`
 	}
-	return slices.Concat([]string{pythonRunner}, lines, []string{"))"}), true
+	return slices.Concat([]string{pythonRunner}, lines, []string{")))or None"}), true
 }
 
 func firstStatement(python string) string {

@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"mvdan.cc/sh/v3/expand"
 
 	"dsh-shell-sidecar/handlers/pty/shellhook"
 )
@@ -57,8 +57,11 @@ func FuzzEncodings(f *testing.F) {
 		if script, ok := ForShell(shellhook.Bash, text, 120); ok {
 			lines := strings.Split(strings.TrimSuffix(script.Payload, "\n"), "\n")
 			check(lines)
-			decoded, _, err := expand.Format(nil, "%b", []string{strings.Join(lines, "")})
-			require.NoError(t, err)
+			decoded := regexp.MustCompile(`\\.{0,4}`).ReplaceAllStringFunc(strings.Join(lines, ""), func(octal string) string {
+				code, err := strconv.ParseUint(octal[1:], 8, 7)
+				require.NoError(t, err)
+				return string(rune(code))
+			})
 			require.Equal(t, text, decoded)
 		}
 		node, _ := ForNode(text)

@@ -3,6 +3,10 @@ function global:__sidecar_mark($kind, $rest) { "$([char]27)]133;$kind;@NONCE@$re
 try { [Console]::OutputEncoding = [Console]::InputEncoding = New-Object Text.UTF8Encoding $false } catch {}
 $env:PAGER = $env:GIT_PAGER = 'cat'
 if ($env:OS -eq 'Windows_NT') { $env:PAGER = $null }
+Get-ChildItem env:__sidecar_was_* | ForEach-Object {
+    if ($_.Value -eq '=') { Remove-Item "env:$($_.Name.Substring(14))" } else { Set-Item "env:$($_.Name.Substring(14))" $_.Value.Substring(1) }
+    Remove-Item "env:$($_.Name)"
+}
 $global:ProgressPreference = 'SilentlyContinue'
 # The line editor repaints at every key and saves history; plain console input does neither.
 Remove-Module PSReadLine -ErrorAction Ignore
