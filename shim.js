@@ -104,6 +104,11 @@ class Sidecar {
     if (!this.#starting) this.#connection?.notify(method, args, caller)
   }
 
+  /** What the sidecar has stored in its memory. @param {string} key */
+  recall(key) {
+    return this.#memory[key]
+  }
+
   /** @param {CallOptions} options */
   async #connect({ deadlineMs, skipBuild, signal }) {
     const optional = deadlineMs !== undefined

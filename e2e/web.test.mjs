@@ -94,10 +94,16 @@ test('the web page', needs('chromium', 'bash'), async (t) => {
     assert.doesNotMatch(await host.bash(NOISY), /dsh-tool-squeeze/)
     assert.equal((await host.bash('ls -d .')).trim(), '.')
 
+    await card.getByLabel('Minimum tokens').fill('100')
+    await press('Save')
+    await sees('in effect now')
+    assert.match(await host.bash(NOISY.replace('3000', '50')), /^\[dsh-tool-squeeze\]/)
+
     await card.getByRole('button', { name: 'Reset' }).last().click()
     await press('Save')
     await sees('in effect now')
-    assert.match(await host.bash(NOISY), /^\[dsh-tool-squeeze\]/)
+    assert.equal(await card.getByLabel('Minimum tokens').inputValue(), '4000')
+    assert.doesNotMatch(await host.bash(NOISY.replace('3000', '50')), /dsh-tool-squeeze/)
   })
 
   await t.test('a conflicting save keeps the draft and the other change', async () => {

@@ -28,10 +28,10 @@ export async function apply(ctx, config) {
   await mountRow(ctx, ROW, config)
   const { exactTools = [], floorBytes = Infinity } = manifest.rows[ROW]?.facts ?? {}
   // No text has more tokens than bytes.
-  const settings = { exactTools, floorBytes: Math.min(floorBytes, config?.minTokens ?? Infinity) }
+  const floor = () => Math.min(floorBytes, sidecar.recall(`settings/${ROW}`)?.minTokens ?? config?.minTokens ?? Infinity)
   await attempt('results are not compressed', () => ctx.on(METHOD, async (/** @type {HostExec} */ exec, /** @type {Json} */ result, /** @type {() => Json} */ next) => {
     const decision = await next()
-    return (await squeeze(ctx, settings, exec, result, decision).catch(() => undefined)) ?? decision
+    return (await squeeze(ctx, { exactTools, floorBytes: floor() }, exec, result, decision).catch(() => undefined)) ?? decision
   }))
 }
 

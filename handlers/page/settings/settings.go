@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -69,12 +70,23 @@ func (l *layer) apply(saved document) error {
 	merged := l.merged(saved)
 	refusal := l.Check(merged)
 	if refusal == nil {
+		l.publish(saved.Rows[l.row])
 		return l.Configurable.Set(merged)
 	}
+	l.publish(nil)
 	if l.Configurable.Set(l.patch) != nil {
 		return nil // the patch is at fault, which Err reports
 	}
 	return fmt.Errorf("%s: %w", l.store.path(), refusal)
+}
+
+// publish lets the row's adapter recall the values in force, since the host gave it only the patch.
+func (l *layer) publish(inForce values) {
+	key := "settings/" + l.row
+	var known values
+	if l.store.env.Memory.Load(key, &known); !reflect.DeepEqual(known, inForce) {
+		l.store.env.Memory.Store(key, inForce)
+	}
 }
 
 func (l *layer) merged(saved document) json.RawMessage {
