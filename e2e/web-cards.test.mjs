@@ -27,17 +27,22 @@ test("calls are shown in the host's own cards", needs('chromium', 'ssh', 'bash')
   for (const [name, args] of calls) await host.call(name, args)
   await host.agent.finish()
 
-  const page = await openWebUi(browser, host, {viewport:{width:1100,height:2000}})
+  const page = await openWebUi(browser, host)
   await dismissWelcome(page)
   await page.getByRole('treeitem', { name: 'Ungrouped' }).click()
   await page.getByRole('treeitem').last().click()
   for (const [index, [name, , kind, text]] of calls.entries()) {
-    const call = page.locator(`[data-chat-call-id="call_${index + 1}"]`)
-    await call.locator('[aria-expanded]').first().click()
-    await t.test(name, async () => {
-      if (kind) assert.ok((await call.locator(`[data-${kind}]`).innerText({timeout:1000})).includes(text))
+    if (kind) await t.test(`${name}: ${kind}`, async () => {
+      const call = page.locator(`[data-chat-call-id="call_${index + 1}"]`)
+      await call.locator('[aria-expanded]').first().click()
+      const shown = await call.locator(`[data-${kind}]`).innerText()
+      assert.ok(shown.includes(text), shown)
     })
   }
-  await page.getByRole('textbox').last().fill('/squeeze '); await page.keyboard.press('Enter'); await page.getByText('Saved about').click()
-  await page.screenshot({path:'/tmp/ui-cards.png'})
+
+  await t.test('/squeeze answers in the conversation', async () => {
+    await page.getByRole('textbox').last().fill('/squeeze off')
+    await page.keyboard.press('Enter')
+    await page.getByText('Compression is off for this session.').waitFor()
+  })
 })
