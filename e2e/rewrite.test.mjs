@@ -131,3 +131,9 @@ test('rewriting can be switched off, and a bad config leaves the shell working',
     })
   }
 })
+
+test('with both executor rows on, bash commands still go to bash', posix, async (t) => {
+  const host = await startHost(t, { patch: [{ id: 'sidecar-pwsh', disabled: false }] })
+  assert.match(await host.bash('echo $BASH_VERSION'), /^\d/)
+  await host.waitForLog(/row sidecar-pwsh is off while sidecar-bash is on/)
+})

@@ -27,8 +27,11 @@ export const inject = ['loader']
 export function apply(ctx, config) {
   return attempt('the shell executor was not mounted', async () => {
     const shell = SHELLS.find((name) => rowIdOf(ctx) === `sidecar-${name}`) ?? SHELLS[0]
-    const stockRows = [...ctx.loader.entries()].filter((entry) => SHELLS.some((name) => entry.options.id === `${name}-sandbox`))
+    const rows = [...ctx.loader.entries()]
+    const stockRows = rows.filter((entry) => SHELLS.some((name) => entry.options.id === `${name}-sandbox`))
     if (stockRows.some((entry) => !entry.disabled)) return warnOnce(`row sidecar-${shell} is off while a stock executor row is on`)
+    // Otherwise the first to mount would win, and could be handed the other shell's commands.
+    if (shell !== SHELLS[0] && rows.some((entry) => entry.options.id === `sidecar-${SHELLS[0]}` && !entry.disabled)) return warnOnce(`row sidecar-${shell} is off while sidecar-${SHELLS[0]} is on`)
 
     const { default: Stock } = await ctx.loader.import(`@deepseek-ai/dsh-${shell}-sandbox`)
     const stockConfig = configOf(stockRows.find((entry) => entry.options.id === `${shell}-sandbox`))
