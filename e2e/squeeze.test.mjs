@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { BURIED_ERROR, FAILING_BUILD } from './support/build-log.mjs'
 import { startHost } from './support/host.mjs'
+import { needs } from './support/system.mjs'
 
 const NOTICE = /^\[dsh-tool-squeeze\] /
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join('')
@@ -73,7 +74,7 @@ test('with the default config', async (t) => {
   })
 
   await t.test('a terminal result is compressed from all of its output', async () => {
-    const { id } = await host.probe(async ({ call }) => (await call('pty_open', { shellCommand: 'bash --norc' })).value)
+    const { sessionId: id } = await host.probe(async ({ call }) => (await call('pty_open', { shellCommand: 'bash --norc' })).value)
     const text = await host.call('pty_send', { id, data: 'sh build.sh' })
     assert.match(text, NOTICE)
     assert.ok(text.includes(BURIED_ERROR) && text.length < 8000, text)
@@ -96,6 +97,15 @@ test('a patch takes effect, and a retained original is never compressed again', 
   assert.match(text, /^\[dsh-tool-squeeze\] Original: .+\nstep 1 done/)
   assert.equal(await host.bash(`grep step ${originalOf(text)}`), lines(120, (n) => `step ${n} done`))
   assert.doesNotMatch(await host.bash('cat jobs.json'), NOTICE)
+})
+
+test('PowerShell', needs('pwsh'), async (t) => {
+  const patch = [['sidecar-bash', true], ['sidecar-pwsh', false], ['tool-bash', true], ['tool-pwsh', false]].map(([id, disabled]) => ({ id, disabled }))
+  const host = await startHost(t, { files, patch })
+  const pwsh = (command) => host.call('pwsh', { command, description: 'Run a command' })
+  const text = await pwsh('1..9000 | ForEach-Object { if ($_ -eq 2000) { "错误: 找不到文件" } else { "copied file $_" } }; exit 3')
+  assert.ok(text.includes('错误: 找不到文件') && text.endsWith('[exit code: 3]'), text)
+  assert.equal((await pwsh('(Get-Content source.js)[0..899]')).replaceAll('\r', ''), SOURCE)
 })
 
 test('in Code Mode a program gets the whole output, and only what it returns is compressed', async (t) => {

@@ -49,12 +49,13 @@ func (r Result) command() string {
 const (
 	stderrHeading   = "[stderr]\n"
 	truncatedMarker = "\n[output truncated;"
+	promotedMarker  = "\n[still running after "
 	droppedMarker   = "[some output was dropped from memory;"
 )
 
 var statusMarkers = []string{
 	"[exit code: ", "[killed by signal: ", "[timed out after ", "[stopped: ", "[sandbox: ", "[status: ", "[shell exited",
-	"[shell killed", "[still running", truncatedMarker[1:], droppedMarker,
+	"[shell killed", truncatedMarker[1:], droppedMarker,
 }
 
 // input splits a result into the streams to compress and the host's words around them.
@@ -158,6 +159,10 @@ func (s *streamReader) splitText(in *pipeline.Input, r Result) {
 // cutMarkers separates the status lines that the host puts at the end of a result.
 func cutMarkers(text string) (body string, markers []string) {
 	const most, longest = 6, 1000
+	// A command that became a job ends with a marker and advice that runs over several lines.
+	if at := strings.LastIndex(text, promotedMarker); at >= 0 && len(text)-at <= longest {
+		text, markers = text[:at+1], []string{text[at+1:]}
+	}
 	for len(markers) < most {
 		start := strings.LastIndexByte(strings.TrimSuffix(text, "\n"), '\n') + 1
 		line := text[start:]

@@ -79,6 +79,7 @@ func (s *squeezer) postExecute(ctx context.Context, call *handlers.Call, r Resul
 	}
 	reader := streamReader{squeezer: s, owner: call.Owner}
 	defer reader.release()
+	reader.expect(len(r.Text))
 	out, err := pipeline.Squeeze(config, reader.input(r), s.retainer(ctx, call, r.Tool))
 	if err != nil {
 		s.env.Log.Warn().Err(err).Str("tool", r.Tool).Msg("a result was not compressed")

@@ -190,6 +190,19 @@ func TestAJobIsReadFromWhereTheLastReadEnded(t *testing.T) {
 	assert.Regexp(t, `lines: 80\d\d-119\d\d\]`, second)
 }
 
+func TestACommandThatBecameAJobKeepsItsAdvice(t *testing.T) {
+	const advice = "[still running after 60000ms; moved to background job bash-1]\nRead more with job_output."
+	f, log := newFixture(t), build(1, 8000)
+	require.NoError(t, f.row.Config.Set(json.RawMessage(`{"preserve":{"tailLines":0}}`)))
+	path := f.write("job.log", log)
+	text := f.squeeze(Result{
+		Tool: "bash", Command: "make", Job: &Job{Kind: "bash", StdoutSpillPath: path},
+		Text: tail(log) + "[some output was dropped from memory; full output: " + path + "]\n" + advice,
+	})
+	assert.Contains(t, text, buried)
+	assert.True(t, strings.HasSuffix(text, "\n"+advice), text)
+}
+
 func TestOnlyTheSpansOfOurOwnToolsAreCompressed(t *testing.T) {
 	f, log := newFixture(t), build(1, 8000)
 	dir, _ := f.Env.RuntimeDir()

@@ -37,12 +37,17 @@ func (s *streamReader) read(path string) ([]byte, error) {
 	case info.Size() > pipeline.MaxStreamBytes:
 		return nil, fmt.Errorf("larger than %d bytes", pipeline.MaxStreamBytes)
 	}
-	if s.done == nil && info.Size() > pipeline.LargeBytes {
-		s.done = pipeline.Frugal()
-	}
+	s.expect(int(info.Size()))
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
 	return data, err
+}
+
+// expect prepares to hold size bytes, until release.
+func (s *streamReader) expect(size int) {
+	if s.done == nil && size > pipeline.LargeBytes {
+		s.done = pipeline.Frugal()
+	}
 }
 
 func (s *streamReader) release() {

@@ -24,8 +24,6 @@ const (
 
 func isOneOf(name, list string) bool { return slices.Contains(strings.Fields(list), name) }
 
-func isOption(word string) bool { return word != "" && (word[0] == '-' || word[0]-'0' <= 9) }
-
 func programName(word string) string {
 	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
 }

@@ -78,6 +78,7 @@ func Squeeze(config Config, in Input, retain Retainer) (*Output, error) {
 		return nil, nil
 	}
 	j := job{config: config, in: in, before: size.tokens, results: map[*Stream]*result{}}
+	j.fitsWhole = size.within(j.target())
 	if !j.compress() {
 		return nil, nil
 	}
@@ -124,16 +125,21 @@ func (in Input) size() (total amount) {
 
 // A job is the state of one Squeeze.
 type job struct {
-	config  Config
-	in      Input
-	before  int
-	results map[*Stream]*result // of the streams that are compressed
-	largest Processor
+	config    Config
+	in        Input
+	before    int
+	fitsWhole bool                // under the target as it is
+	results   map[*Stream]*result // of the streams that are compressed
+	largest   Processor
 }
 
 // limit is what a compressed result must never exceed.
 func (j *job) limit() amount {
 	return amount{min(j.config.MaxTokens, hostTokens) - 1, j.in.InlineBytes - 1}
+}
+
+func (j *job) target() amount {
+	return amount{min(j.config.TargetTokens, j.limit().tokens), j.limit().bytes}
 }
 
 func (j *job) worthwhile(text string, original amount) bool {
@@ -146,7 +152,7 @@ func (j *job) worthwhile(text string, original amount) bool {
 func (j *job) compress() bool {
 	// What the notice may take for each stream, and the least that is worth giving a processor.
 	noticeRoom, least := amount{200, 700}, amount{60, 240}
-	left := amount{min(j.config.TargetTokens, j.limit().tokens), j.limit().bytes}
+	left := j.target()
 	var streams []*Stream
 	for _, part := range j.in.Parts {
 		if part.Stream == nil {
@@ -163,7 +169,10 @@ func (j *job) compress() bool {
 			left = left.minus(size)
 			continue
 		}
-		share = share.minus(noticeRoom)
+		// Text that fits must not be cut merely to make room for the notice that says so.
+		if !j.fitsWhole {
+			share = share.minus(noticeRoom)
+		}
 		r := j.process(*stream, amount{max(share.tokens, least.tokens), max(share.bytes, least.bytes)})
 		if r == nil {
 			return false

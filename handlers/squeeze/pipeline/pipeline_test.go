@@ -97,6 +97,13 @@ func TestUnchangedResults(t *testing.T) {
 	}
 }
 
+func TestProseThatJustFitsIsNotCut(t *testing.T) {
+	config, prose := squeeze.DefaultConfig(), essay(rand.New(rand.NewPCG(1, 1)), 240)
+	config.TargetTokens = tokens.Estimate([]byte(prose)) + 60
+	text, _ := run(t, config, output(prose))
+	assert.Empty(t, text)
+}
+
 func TestExactContentIsCompressedOnlyIfTheHostWouldCutIt(t *testing.T) {
 	for name, in := range map[string]pipeline.Input{
 		"over the cap":       output(buildLog("a", 3000, 1500)),
