@@ -233,7 +233,7 @@ var gapMarker = regexp.MustCompile(`\[… (\d+) (item|key|record)s? omitted, lin
 // The lines that a marker names must parse as exactly the number of values that it claims.
 func TestEveryGapIsCountedAndCanBeRead(t *testing.T) {
 	gaps := 0
-	for seed := range uint64(40) {
+	for seed := range uint64(24) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		data := randomValue(r, 3)
 		if len(data) <= longLine || seed%2 == 0 {

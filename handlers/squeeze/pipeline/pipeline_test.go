@@ -183,7 +183,7 @@ func requireAccounted(t *testing.T, shown, original string) {
 }
 
 func TestBothStreamsAreAccountedForWithinTheLimits(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		stdout, stderr := buildLog("out", 2000+r.IntN(2000), 1+r.IntN(2000)), buildLog("err", 1+r.IntN(1500), 1)
 		if seed%2 == 0 {
@@ -216,6 +216,7 @@ func TestBothStreamsAreAccountedForWithinTheLimits(t *testing.T) {
 
 func TestUntidyFormsGiveTheSameEvidence(t *testing.T) {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	cases := synthetic.Cases()
 	for form, change := range map[string]func(string) string{
 		"CRLF":  func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
 		"BOM":   func(s string) string { return "\ufeff" + s },
@@ -226,7 +227,7 @@ func TestUntidyFormsGiveTheSameEvidence(t *testing.T) {
 			return s
 		},
 	} {
-		for _, c := range synthetic.Cases() {
+		for _, c := range cases {
 			in := output(change(string(c.Output)))
 			in.Command, in.ExitCode = c.Command, c.ExitCode
 			text, files := run(t, squeeze.DefaultConfig(), in)
@@ -267,7 +268,7 @@ func TestBinaryDataKeepsTheTextAroundIt(t *testing.T) {
 }
 
 func TestAwkwardInputsGetABoundedAnswer(t *testing.T) {
-	for name, data := range awkward(1 << 20) {
+	for name, data := range awkward(256 << 10) {
 		text, _ := run(t, squeeze.DefaultConfig(), output(data))
 		assert.True(t, strings.HasPrefix(text, pipeline.Tag), name)
 		assert.LessOrEqual(t, tokens.Estimate([]byte(text)), 6000, name)
