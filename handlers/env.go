@@ -35,13 +35,18 @@ func (e *Env) Bind(call *Call, host Host) *Call {
 
 // DSHHome finds the DSH home as the host does.
 func DSHHome() string {
-	user, _ := os.UserHomeDir()
 	home := os.Getenv("DSH_HOME")
-	switch {
-	case strings.TrimSpace(home) == "":
-		return filepath.Join(user, ".dsh")
-	case home == "~", strings.HasPrefix(home, "~/"), strings.HasPrefix(home, `~\`):
-		return filepath.Join(user, home[1:])
+	if strings.TrimSpace(home) == "" {
+		home = "~/.dsh"
 	}
-	return home
+	return ExpandHome(home)
+}
+
+// ExpandHome replaces a leading ~ with the user's home folder.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
+		user, _ := os.UserHomeDir()
+		return filepath.Join(user, path[1:])
+	}
+	return path
 }

@@ -71,7 +71,7 @@ func (s *Workspaces) plan(call *handlers.Call, asked Declaration, policy handler
 			o.Anchor = asked.Anchor
 		}
 	}
-	o.place = placeAnchor(o.Declaration, marker.WorkspaceID, s.config.Get().AnchorRoot, policy)
+	o.place = s.placeAnchor(o.Declaration, marker.WorkspaceID, policy)
 	if err := s.checkConnection(o); err != nil {
 		return o, err
 	}

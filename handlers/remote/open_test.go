@@ -120,6 +120,11 @@ func TestPlantedLinkCannotMoveAnAnchorOut(t *testing.T) {
 	r.refused(CodeAnchorConflict, confined, "remote_open", escalated(args{"host": "box", "root": r.box.Root}))
 	r.configure(args{"workspaces": []args{{"host": "box", "root": r.box.Root}}})
 	assert.Equal(t, CodeAnchorConflict, r.waitForState(0, "unavailable").Error.Code)
+
+	inTemp := filepath.Join(t.TempDir(), "anchors")
+	require.NoError(t, os.Symlink(outside, inTemp))
+	r.configure(args{"anchorRoot": inTemp, "workspaces": []args{{"host": "box", "root": "/"}}})
+	assert.Contains(t, r.waitForState(0, "unavailable").Error.Message, "lies outside")
 	entries, err := os.ReadDir(outside)
 	require.NoError(t, err)
 	assert.Empty(t, entries)
@@ -171,6 +176,16 @@ func TestDeclaredWorkspacesWarmUpPastADeadHost(t *testing.T) {
 	r.configure(args{"workspaces": []args{box}})
 	require.Len(t, r.rows(), 1)
 	assert.Equal(t, ready.Pid, r.rows()[0].Pid)
+}
+
+func TestDeclaredAnchorsStayPutAfterARestart(t *testing.T) {
+	r := newRig(t, sshd.Options{})
+	r.configure(args{"workspaces": []args{{"host": "box", "root": r.box.Root}}})
+	before := r.waitForState(0, "ready").Anchor
+	r.row.OnUnload()
+	r.row.OnConfigure()
+	r.Workspace = before
+	assert.Equal(t, before, r.waitForState(0, "ready").Anchor)
 }
 
 func TestPickFollowsTheAgentsDirectory(t *testing.T) {

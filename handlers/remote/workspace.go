@@ -133,17 +133,10 @@ func (w *Workspace) ownProblem() error {
 	return w.problem
 }
 
-// placeAnchor decides where a declaration's anchor goes. One that is named inside the local workspace has to
-// stay there, or an agent's link could send our write anywhere.
-func placeAnchor(declaration Declaration, id, anchorRoot string, policy handlers.Policy) anchor.Place {
-	dir := declaration.Anchor
-	switch {
-	case dir != "":
-	case anchorRoot != "":
-		dir = filepath.Join(anchorRoot, id)
-	default:
-		dir = filepath.Join(".dsh-remote", id)
-	}
+// placeAnchor decides where a declaration's anchor goes. One that is named in a place that agents can write
+// may not resolve to any other, or an agent's link could send our write anywhere.
+func (s *Workspaces) placeAnchor(declaration Declaration, id string, policy handlers.Policy) anchor.Place {
+	dir := handlers.ExpandHome(cmp.Or(declaration.Anchor, filepath.Join(cmp.Or(s.config.Get().AnchorRoot, ".dsh-remote"), id)))
 	local, _ := filepath.Abs(policy.WorkspaceRoot)
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(local, dir)
@@ -151,7 +144,8 @@ func placeAnchor(declaration Declaration, id, anchorRoot string, policy handlers
 	place := anchor.Place{Dir: handlers.RealPath(dir)}
 	boundary := handlers.RealPath(local)
 	inside := handlers.Within(local, dir) || handlers.Within(boundary, dir) || handlers.Within(boundary, place.Dir)
-	if inside && policy.Mode != handlers.FullAccess {
+	ledOut := s.env.AgentWritable(dir) && !s.env.AgentWritable(place.Dir)
+	if (inside || ledOut) && policy.Mode != handlers.FullAccess {
 		place.Boundary = boundary
 	}
 	return place

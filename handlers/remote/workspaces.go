@@ -16,7 +16,10 @@ import (
 	"dsh-shell-sidecar/handlers/ssh/openssh"
 )
 
-const rowID = "sidecar-remote"
+const (
+	rowID         = "sidecar-remote"
+	loadPolicyKey = "remote.loadPolicy"
+)
 
 // Workspaces holds every open workspace. All agents share them.
 type Workspaces struct {
@@ -62,13 +65,17 @@ func (s *Workspaces) warmUp(ctx context.Context, call *handlers.Call, _ struct{}
 }
 
 func (s *Workspaces) registerDeclared(policy handlers.Policy) (added []*Workspace) {
-	config := s.config.Get()
-	for _, declaration := range config.Workspaces {
+	declarations := s.config.Get().Workspaces
+	// After a restart the first call may be any agent's, and the anchors must stay where they were.
+	if len(declarations) > 0 && !s.env.Memory.Load(loadPolicyKey, &policy) {
+		s.env.Memory.Store(loadPolicyKey, policy)
+	}
+	for _, declaration := range declarations {
 		marker, _ := declaration.identify() // the config has passed Validate
 		if find(s.open, marker.WorkspaceID) != nil {
 			continue
 		}
-		w, err := s.prepare(declaration, marker, placeAnchor(declaration, marker.WorkspaceID, config.AnchorRoot, policy), policy.WorkspaceRoot)
+		w, err := s.prepare(declaration, marker, s.placeAnchor(declaration, marker.WorkspaceID, policy), policy.WorkspaceRoot)
 		if err != nil {
 			s.env.Log.Warn().Err(err).Msg("a declared workspace was not opened")
 			continue

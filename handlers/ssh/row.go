@@ -2,6 +2,7 @@ package ssh
 
 import (
 	"context"
+	"fmt"
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/pty"
@@ -51,6 +52,9 @@ func (o Opener) startTool(ctx context.Context, call *handlers.Call, args startAr
 		return startResult{}, &handlers.Error{Code: handlers.CodeInvalidArgs, Err: err}
 	}
 	need, destination := Needs(o.Env, target)
+	if args.Shell != "" {
+		destination += fmt.Sprintf(" to run %.2000q", args.Shell)
+	}
 	mode, err := call.Authorize(ctx, args.Escalation, need, "connecting to "+destination)
 	if err != nil {
 		return startResult{}, err

@@ -147,8 +147,8 @@ func (p Place) open(create bool) (*os.Root, error) {
 		return os.OpenRoot(p.Dir)
 	}
 	name, err := filepath.Rel(p.Boundary, p.Dir)
-	if err != nil {
-		return nil, err
+	if err != nil || !filepath.IsLocal(name) {
+		return nil, fmt.Errorf("it lies outside %s", p.Boundary)
 	}
 	boundary, err := os.OpenRoot(p.Boundary)
 	if err != nil {

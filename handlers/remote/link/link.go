@@ -131,6 +131,7 @@ func (l *Link) await(ctx context.Context, enough func(state) bool) (state, error
 
 func (l *Link) try(a *attempt) {
 	defer close(a.done)
+	wasReady := l.snapshot().ready()
 	a.err = l.connect()
 	l.update(func(s *state) {
 		s.attempt = nil
@@ -142,11 +143,8 @@ func (l *Link) try(a *attempt) {
 				a.err = l.lostError(a.err)
 			}
 			s.lastError = a.err
-		case s.files != nil || s.connects == 0:
-			s.connects++
-			fallthrough
-		default:
-			s.lost = false
+		case !wasReady:
+			s.connects, s.lost = s.connects+1, false
 		}
 	})
 }

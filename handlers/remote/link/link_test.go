@@ -143,14 +143,14 @@ func TestCancellingEndsTheRemoteTree(t *testing.T) {
 	}
 }
 
-type refuser struct{ error }
+type writerFunc func() error
 
-func (r refuser) Write([]byte) (int, error) { return 0, r.error }
+func (w writerFunc) Write(p []byte) (int, error) { return len(p), w() }
 
 func TestConsumerThatHasEnoughEndsTheScript(t *testing.T) {
 	l, h := connect(t, sshd.Options{})
 	enough := errors.New("enough")
-	_, err := l.Run(t.Context(), Script{Text: "sleep 60 & echo $! >pids; echo x; wait", Dir: h.Root, Stdout: refuser{enough}})
+	_, err := l.Run(t.Context(), Script{Text: "sleep 60 & echo $! >pids; echo x; wait", Dir: h.Root, Stdout: writerFunc(func() error { return enough })})
 	require.ErrorIs(t, err, enough)
 	requireGone(t, waitForPids(t, filepath.Join(h.Root, "pids"), 1))
 }
@@ -198,6 +198,14 @@ func TestSilentLinkTimesOutARequest(t *testing.T) {
 	assert.Equal(t, CodeRequestTimeout, handlers.CodeOf(stat(l, "/")))
 	h.Restore()
 	require.Eventually(t, func() bool { return stat(l, "/") == nil }, patience, glance)
+}
+
+func TestCancellingOnASilentLinkSaysThatTheEndIsUnconfirmed(t *testing.T) {
+	l, h := connect(t, sshd.Options{})
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := l.Run(ctx, Script{Text: "echo begun; sleep 60", Stdout: writerFunc(func() error { h.Stall(); cancel(); return nil })})
+	require.ErrorIs(t, err, context.Canceled)
+	require.ErrorIs(t, err, ErrUnconfirmed)
 }
 
 func TestKeepaliveNoticesASilentLink(t *testing.T) {

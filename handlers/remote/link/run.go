@@ -10,6 +10,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"dsh-shell-sidecar/handlers"
@@ -17,7 +18,7 @@ import (
 )
 
 // stopWait bounds the wait for a cancelled script to end. stop.sh gives it one second before SIGKILL.
-const stopWait = 5 * time.Second
+const stopWait = 4 * time.Second
 
 //go:embed stop.sh
 var stopScript string
@@ -72,6 +73,7 @@ type run struct {
 	remotePid  string
 	noise      tail
 	stderrDone chan struct{}
+	gaveUp     atomic.Bool // on hearing of a cancelled script's end
 }
 
 // source wraps the script in marks.
@@ -160,7 +162,7 @@ func (r *run) wait(parent context.Context) (int, error) {
 	switch {
 	case err == nil:
 		return r.outcome(ctx, status)
-	case ctx.Err() != nil && isClosed(r.begun) && !errors.Is(err, io.EOF):
+	case r.gaveUp.Load():
 		return 0, errors.Join(context.Cause(ctx), ErrUnconfirmed)
 	case ctx.Err() != nil:
 		return 0, context.Cause(ctx)
@@ -205,7 +207,10 @@ func (r *run) interrupt() {
 		r.stop()
 		return
 	}
-	time.AfterFunc(stopWait, r.stop)
+	time.AfterFunc(stopWait, func() {
+		r.gaveUp.Store(true)
+		r.stop()
+	})
 	if r.script.Stdin == nil {
 		_ = r.stdin.Close()
 		return
