@@ -30,7 +30,7 @@ export const en = {
   'savings.rewritten': 'Rewritten',
   'savings.rewritten.detail': 'run through rtk',
   'savings.revisits': 'Revisits',
-  'savings.revisits.detail': 'cost {tokens} tokens',
+  'savings.revisits.detail': '{tokens} tokens',
   'savings.days': 'Last {count} days',
   'savings.rewrites': 'Recent rewrites',
   'savings.note': 'Tokens are estimates, against what DSH would have sent by itself. What rtk saves is not included. A revisit is the model going back to a retained original.',
