@@ -1,10 +1,10 @@
 package main
 
 import (
-	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -111,12 +111,13 @@ func retainInTemp(name string, write func(io.Writer) error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	hash := sha256.New()
-	if err := errors.Join(write(io.MultiWriter(file, hash)), file.Close()); err != nil {
+	// Two checksums that the processor computes make a 64-bit name at a fraction of the cost of a hash.
+	high, low := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	if err := errors.Join(write(io.MultiWriter(file, high, low)), file.Close()); err != nil {
 		_ = os.Remove(file.Name())
 		return "", err
 	}
-	path := filepath.Join(filepath.Dir(file.Name()), fmt.Sprintf("dsh-squeeze-%x%s", hash.Sum(nil)[:6], filepath.Ext(name)))
+	path := filepath.Join(filepath.Dir(file.Name()), fmt.Sprintf("dsh-squeeze-%08x%08x%s", high.Sum32(), low.Sum32(), filepath.Ext(name)))
 	if os.Rename(file.Name(), path) != nil {
 		path = file.Name() // another user owns that name
 	}
