@@ -96,6 +96,9 @@ printf 'commit refs/heads/long\ncommitter A <a@b> 0 +0000\ndata <<E\nnumber %s\n
 		assert.Equal(t, 9, strings.Count(sh.send(args{"rows": 10}).Screen, "\n"), sh.text)
 		assert.Equal(t, session.Finished, sh.keys("q").State)
 		assert.Equal(t, "[exit code: 0]", sh.text)
+
+		sh.enter("seq 500 | less -X", session.FullScreen)
+		assert.Equal(t, 1, strings.Count(sh.text, "\n5\n"), sh.text)
 	})
 }
 

@@ -61,7 +61,7 @@ func reportOf(now session.Snapshot) Report {
 func (t *Terminal) report(now session.Snapshot, output excerpt) Report {
 	report := reportOf(now)
 	report.output, report.Directory = output, t.session.NewDirectory(now.Directory)
-	if now.State == session.FullScreen {
+	if now.Painted {
 		report.Screen = t.session.Screen()
 	}
 	t.mu.Lock()
@@ -139,9 +139,9 @@ func (r Report) stateLine() string {
 	case session.Continuation:
 		line += ": the input is incomplete; send the rest, or Ctrl+C to discard it"
 	case session.Secret:
-		line += ": it is not echoed; the user can type it on the plugin's settings page"
+		line += ": send it, or let the user type it on this plugin's web page"
 	case session.FullScreen:
-		line += ": this is its screen; drive it with keys"
+		line += ": drive it with keys"
 	case session.Input:
 		if r.prompt != "" && !strings.HasSuffix(r.output.text, r.prompt) {
 			line += fmt.Sprintf(" at %q", r.prompt)

@@ -126,6 +126,15 @@ func TestAScriptKeepsTheShellsState(t *testing.T) {
 	})
 }
 
+func TestScriptsArriveWhateverWasDoneToTheShell(t *testing.T) {
+	forShells(t, "bash,zsh", func(t *testing.T, _ string, sh *term) {
+		for _, command := range []string{"set -u", "set -o vi", "IFS=x", "export LC_ALL=C", "stty -icanon -icrnl", "PATH="} {
+			sh.run(command, 0)
+			assert.Equal(t, "测试", sh.run("text=测试\nprintf %s $text", 0), command)
+		}
+	})
+}
+
 func TestHooksSurviveTheUsersFiles(t *testing.T) {
 	t.Parallel()
 	const common = "alias mine='echo mine'; export PAGER=less GIT_PAGER=less\n"

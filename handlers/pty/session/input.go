@@ -218,7 +218,7 @@ func (s *Session) Signal(signal process.Signal) (process.Delivery, error) {
 		defer cancel()
 		return process.AsSignal, s.write(ctx, key, echoFilter{})
 	}
-	if key != "" && seen.Transparent && (s.relay || seen.Reading != process.NotReading) {
+	if key != "" && seen.Transparent && !s.seeThrough(seen).ModesKnown {
 		return press()
 	}
 	s.mu.Lock()

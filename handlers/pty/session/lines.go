@@ -35,6 +35,9 @@ func (s *Session) typeAtShell(ctx context.Context, text string, facts evidence) 
 		paste := s.screen.Modes().BracketedPaste && line != ""
 		s.mu.Unlock()
 		switch {
+		case sh.dialect == shellhook.Fish:
+			// fish escapes the quotes in a paste.
+			line = strings.ReplaceAll(line, "\t", typing.Paste("\t"))
 		case paste:
 			line = typing.Paste(line)
 		case facts.Canonical:
@@ -59,7 +62,7 @@ func (s *Session) typeScript(ctx context.Context, script typing.Script) error {
 			return errors.New("the shell has lost the function that reads long input: send one plain line at a time, or open a new terminal")
 		}
 		if phase == receiving {
-			return s.abandonOnError(s.write(ctx, strings.ReplaceAll(script.Payload, "\n", "\r"), echoFilter{}))
+			return s.abandonOnError(s.write(ctx, script.Payload, echoFilter{}))
 		}
 		select {
 		case <-changed:

@@ -158,9 +158,10 @@ func (f *echoFilter) pass(text []byte, continues bool, sink lineSink) {
 	}
 }
 
-// A line editor may draw its prompt again along with the echo.
+// A line editor may draw its prompt, or a continuation prompt, along with the echo.
 func (f *echoFilter) isNext(line string) bool {
-	return line == f.expected[0] || line == f.prompt+f.expected[0]
+	before, ok := strings.CutSuffix(line, f.expected[0])
+	return ok && (before == "" || before == f.prompt || before == "...:")
 }
 
 func (f *echoFilter) couldBegin(line string) bool {

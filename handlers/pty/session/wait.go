@@ -30,6 +30,8 @@ type Snapshot struct {
 	Directory string
 	// Prompt is the cursor's line when input is wanted.
 	Prompt string
+	// Painted says that the text is on the screen only, and not in the logs.
+	Painted bool
 }
 
 // Until says what ends a wait, besides its context and the program's exit.
@@ -56,7 +58,7 @@ func (s *Session) Snapshot() Snapshot {
 }
 
 func (s *Session) snapshot(result verdict, facts evidence) Snapshot {
-	shot := Snapshot{State: result.state, Guessed: result.basis > known}
+	shot := Snapshot{State: result.state, Guessed: result.basis > known, Painted: result.state == FullScreen && isFullScreen(facts.modes)}
 	switch result.state {
 	case Exited:
 		shot.Exit = new(s.process.Exit())

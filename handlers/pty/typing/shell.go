@@ -30,10 +30,10 @@ func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
 	if isPlain(text, limit) || dialect == shellhook.Cmd {
 		return Script{}, false
 	}
-	command, encode := ` eval "$(__sidecar_take %d)"`, forPrintf
+	command, encode, enter := ` eval "$(__sidecar_take %d)"`, forPrintf, "\n"
 	switch dialect {
 	case shellhook.PowerShell:
-		command, encode = "#sidecar-take %d", utf8.AppendRune
+		command, encode, enter = "#sidecar-take %d", utf8.AppendRune, "\r"
 		text = base64.StdEncoding.EncodeToString([]byte(text))
 	case shellhook.Fish:
 		command = " eval (__sidecar_take %d | string collect)"
@@ -43,7 +43,7 @@ func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
 		}
 	}
 	lines := chunks(text, encode)
-	return Script{fmt.Sprintf(command, len(lines)), strings.Join(lines, "\n") + "\n"}, true
+	return Script{fmt.Sprintf(command, len(lines)), strings.Join(lines, enter) + enter}, true
 }
 
 // forPrintf encodes a character for printf's %b.

@@ -22,7 +22,7 @@ __sidecar_prompt() {
 	HISTFILE=
 }
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
-	PROMPT_COMMAND=("${PROMPT_COMMAND[@]:-:}")
+	# An assignment to the bare name replaces only element 0.
 	PROMPT_COMMAND[999]='{ __sidecar_prompt; } 2>/dev/null'
 else
 	PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n{ __sidecar_prompt; } 2>/dev/null'

@@ -2,15 +2,16 @@
 __sidecar_seq=0
 # Prints the script that follows on the terminal, in $1 encoded lines.
 __sidecar_take() {
-	__sidecar_status=$? __sidecar_left=$1
-	__sidecar_modes=$(command -p stty -g 2>/dev/null)
-	command -p stty -echo 2>/dev/null
+	{ __sidecar_status=$? __sidecar_left=$1; set +x; } 2>/dev/null
+	# The echo of a long script could lag behind the mark that ends its hiding.
+	__sidecar_modes=
+	if [ "$1" -gt 2 ] && __sidecar_modes=$(command -p stty -g 2>/dev/null); then command -p stty -echo; fi
 	printf '\033]133;R;@NONCE@\007' >&2
 	while [ "$__sidecar_left" -gt 0 ] && IFS= read -r __sidecar_line; do
 		printf %b "$__sidecar_line"
 		__sidecar_left=$((__sidecar_left - 1))
 	done
-	command -p stty "$__sidecar_modes" 2>/dev/null || :
+	[ -z "$__sidecar_modes" ] || command -p stty "$__sidecar_modes"
 	printf '\033]133;C;@NONCE@\007' >&2
 	return "$__sidecar_status"
 }

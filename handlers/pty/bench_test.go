@@ -1,0 +1,50 @@
+//go:build unix
+
+package pty
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"dsh-shell-sidecar/handlers/pty/session"
+)
+
+func BenchmarkEcho(b *testing.B) {
+	for name := range strings.SplitSeq(allShells, ",") {
+		b.Run(name, func(b *testing.B) {
+			sh := newRig(b).shell(name)
+			for b.Loop() {
+				sh.send(args{"data": "echo hi"})
+			}
+		})
+	}
+}
+
+func BenchmarkPythonLine(b *testing.B) {
+	py := newRig(b).open(args{"command": python(b)})
+	for b.Loop() {
+		py.send(args{"data": "6 * 7"})
+	}
+}
+
+func BenchmarkHeredoc(b *testing.B) {
+	for _, lines := range []int{10, 100_000} {
+		b.Run(fmt.Sprint(lines), func(b *testing.B) {
+			sh, script := newRig(b).shell("bash"), "wc -l <<E\n"+strings.Repeat("a line of some text\n", lines)+"E"
+			b.SetBytes(int64(len(script)))
+			for b.Loop() {
+				sh.enter(script, session.Finished)
+			}
+		})
+	}
+}
+
+func BenchmarkFlood(b *testing.B) {
+	const size = 20_000_000
+	sh := newRig(b).shell("bash")
+	b.SetBytes(size)
+	for b.Loop() {
+		sh.run(fmt.Sprintf("yes %070d | head -c %d", 0, size), 0)
+	}
+}
