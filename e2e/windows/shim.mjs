@@ -66,5 +66,6 @@ test('the .exe starts from a path with spaces and Chinese characters, and surviv
     assert.ok(text.includes(`PATH=${workspace};`), text)
     assert.match(text, /\[exit code: 0\]/)
   }
-  assert.equal(readdirSync(join(process.env.LOCALAPPDATA, 'dsh-shell-sidecar')).length, 2)
+  const cached = readdirSync(process.env.LOCALAPPDATA, { recursive: true })
+  assert.equal(cached.filter((file) => file.endsWith('.exe')).length, 2)
 })

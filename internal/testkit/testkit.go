@@ -32,6 +32,17 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("%s is missing", what)
 }
 
+// NeedLinks skips a test where symbolic links cannot be made: on Windows without
+// the privilege, and under Wine, which reports success and makes none.
+func NeedLinks(t testing.TB) {
+	t.Helper()
+	link := filepath.Join(t.TempDir(), "link")
+	_ = os.Symlink("target", link)
+	if _, err := os.Readlink(link); err != nil {
+		t.Skip("symbolic links cannot be made here")
+	}
+}
+
 // PrivateDir is like t.TempDir, but outside the temp folder, which the sidecar
 // does not trust and bubblewrap hides.
 func PrivateDir(t testing.TB) string {

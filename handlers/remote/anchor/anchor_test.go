@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh-shell-sidecar/handlers/ssh/openssh"
+	"dsh-shell-sidecar/internal/testkit"
 )
 
 var marker = NewMarker(openssh.Target{Host: "me@box"}, "/srv/app", "A & B")
@@ -68,15 +69,21 @@ func TestPlantedContentIsRefused(t *testing.T) {
 		"is a link":         func(dir string) error { return os.Symlink(outside, filepath.Join(dir, MarkerName)) },
 		"not a directory":   func(dir string) error { _ = os.Remove(dir); return os.WriteFile(dir, nil, 0o600) },
 	} {
-		place := Place{Dir: t.TempDir()}
-		require.NoError(t, plant(place.Dir))
-		require.ErrorContains(t, place.Check(marker), want)
-		require.ErrorContains(t, place.Claim(marker), want)
+		t.Run(want, func(t *testing.T) {
+			if want == "is a link" {
+				testkit.NeedLinks(t)
+			}
+			place := Place{Dir: t.TempDir()}
+			require.NoError(t, plant(place.Dir))
+			require.ErrorContains(t, place.Check(marker), want)
+			require.ErrorContains(t, place.Claim(marker), want)
+		})
 	}
 	assert.NoFileExists(t, outside)
 }
 
 func TestLinkMadeAfterTheCheckCannotLeadOut(t *testing.T) {
+	testkit.NeedLinks(t)
 	boundary, outside := t.TempDir(), t.TempDir()
 	place := Place{Dir: filepath.Join(boundary, "anchors", "one"), Boundary: boundary}
 	require.NoError(t, place.Check(marker))

@@ -46,6 +46,8 @@ func (p *Program) run(ctx context.Context, args ...string) (output string, code 
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code, err = exit.ExitCode(), nil
+	} else if errors.Is(err, exec.ErrWaitDelay) { // it succeeded, and something else still holds the pipe
+		err = nil
 	}
 	return strings.TrimSpace(string(stdout.data)), code, err
 }
