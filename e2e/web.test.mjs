@@ -27,8 +27,10 @@ read -r
 
 /** The text of every file below a folder. The host compresses its session logs, one frame for each write. */
 function filesBelow(folder) {
-  return readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()).map((entry) => {
-    let bytes = readFileSync(join(entry.parentPath, entry.name))
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    // Links are not followed: the profile's lead to all of the host's code.
+    if (!entry.isFile()) return entry.isDirectory() ? filesBelow(join(folder, entry.name)) : []
+    let bytes = readFileSync(join(folder, entry.name))
     if (!entry.name.endsWith('.zstd')) return bytes.toString()
     let text = ''
     while (bytes.length > 0) {
