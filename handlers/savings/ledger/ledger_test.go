@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,9 +99,9 @@ const writerVariable, writerEntries = "LEDGER_TEST_FILE", 4000
 
 func TestSeveralProcessesLoseNothing(t *testing.T) {
 	if path := os.Getenv(writerVariable); path != "" {
-		for range writerEntries / 4 {
-			entry := build(fmt.Sprint(os.Getpid()))
-			require.NoError(t, File(path).Append(entry, entry, entry, entry))
+		batch := slices.Repeat([]Entry{build(fmt.Sprint(os.Getpid()))}, 20)
+		for range writerEntries / len(batch) {
+			require.NoError(t, File(path).Append(batch...))
 		}
 		return
 	}
