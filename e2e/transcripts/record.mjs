@@ -55,6 +55,7 @@ function portable(text, world, vars, spillDir) {
   }
   const known = { ...vars, run: /"runtimeDir":"([^"]+)"/.exec(text)[1], spill: spillDir }
   for (const [name, value] of Object.entries(known).sort(([, a], [, b]) => b.length - a.length)) text = text.replaceAll(value, `<${name}>`)
+  text = text.replace(/(Installed shell_open presets: )[^"]*/g, '$1<volatile>')
   const sessions = [...new Set(text.match(/session-[0-9a-f-]{36}/g))]
   for (const [index, id] of sessions.entries()) text = text.replaceAll(id, `session-${index + 1}`)
   // The host's name for a session's log spells out the workspace's path.

@@ -146,7 +146,11 @@ func (o opener) openRemote(ctx context.Context, call *handlers.Call, args openAr
 		Target: d.Target(), Shell: d.Shell, Cwd: cmp.Or(args.Cwd, d.Cwd), Env: merged(d.Env, args.Env),
 		ShellTarget: true, IdleTimeout: args.idleTimeout(), MaxSessions: o.config.Get().MaxSessions,
 	}
-	need, destination := ssh.Needs(o.env, request.Target)
+	gated := request.Target
+	if !slices.ContainsFunc(chosen.Files, o.env.AgentWritable) {
+		gated.Options = nil // they are the user's own, like those of the ssh configuration
+	}
+	need, destination := ssh.Needs(o.env, gated)
 	if request.Mode, err = call.Authorize(ctx, args.Escalation, need, "connecting to "+destination+o.disclosure(chosen)); err != nil {
 		return result, err
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"dsh-shell-sidecar/handlers"
@@ -34,18 +33,10 @@ type config struct {
 
 // Validate refuses a relative folder, which would lie in whatever workspace the host starts in.
 func (c config) Validate() error {
-	if c.CustomDir != "" && !filepath.IsAbs(expandHome(c.CustomDir)) {
+	if c.CustomDir != "" && !filepath.IsAbs(handlers.ExpandHome(c.CustomDir)) {
 		return &schema.Problem{Path: []string{"customDir"}, Reason: fmt.Sprintf("must be an absolute path, not %q", c.CustomDir)}
 	}
 	return nil
-}
-
-func expandHome(path string) string {
-	home, err := os.UserHomeDir()
-	if err == nil && (path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, "~"+string(filepath.Separator))) {
-		return filepath.Join(home, path[1:])
-	}
-	return path
 }
 
 // Presets serves the tools, and the settings page through its exported methods.
@@ -67,7 +58,7 @@ func NewPresets(env *handlers.Env) *Presets {
 // Dir returns the folder of the custom presets.
 func (p *Presets) Dir() string {
 	if dir := p.config.Get().CustomDir; dir != "" {
-		return filepath.Clean(expandHome(dir))
+		return filepath.Clean(handlers.ExpandHome(dir))
 	}
 	dir, _ := filepath.Abs(filepath.Join(p.env.Home, "custom.d"))
 	return dir

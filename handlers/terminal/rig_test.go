@@ -43,14 +43,6 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) configure(config object) {
-	raw, err := json.Marshal(config)
-	require.NoError(r, err)
-	require.NoError(r, r.row.Config.Set(raw))
-	r.row.OnConfigure()
-	_, _ = r.catalog() // waits for the mount
-}
-
 func (r *rig) write(path, text string) string {
 	require.NoError(r, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(r, os.WriteFile(path, []byte(text), 0o700))
@@ -95,16 +87,7 @@ func (r *rig) run(opened openResult, command string) string {
 	return r.text(opened.SandboxMode, "pty_send", object{"id": opened.SessionID, "data": command})
 }
 
-func (r *rig) refused(code handlers.Code, mode handlers.Mode, args object) string {
-	r.Helper()
-	_, err := r.invoke(mode, "shell_open", args)
-	require.Error(r, err)
-	require.Equal(r, code, handlers.CodeOf(err), err.Error())
-	return err.Error()
-}
-
 const (
 	confined = handlers.WorkspaceWrite
 	free     = handlers.FullAccess
 )
-

@@ -18,6 +18,22 @@ import (
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
 
+func (r *rig) configure(config object) {
+	raw, err := json.Marshal(config)
+	require.NoError(r, err)
+	require.NoError(r, r.row.Config.Set(raw))
+	r.row.OnConfigure()
+	_, _ = r.catalog() // waits for the mount
+}
+
+func (r *rig) refused(code handlers.Code, mode handlers.Mode, args object) string {
+	r.Helper()
+	_, err := r.invoke(mode, "shell_open", args)
+	require.Error(r, err)
+	require.Equal(r, code, handlers.CodeOf(err), err.Error())
+	return err.Error()
+}
+
 func TestBuiltinPresetsOpen(t *testing.T) {
 	r := newRig(t)
 	r.write(os.Getenv("HOME")+"/.zshrc", "")
@@ -178,9 +194,18 @@ func TestSSHPreset(t *testing.T) {
 	assert.Equal(t, "preset call "+box.Root+"\n[exit code: 0]", r.run(opened, `test -n "$SSH_TTY" && echo $A $B $PWD`))
 
 	marker := r.host.Env.Home + "/ran"
-	r.preset("proxied", object{"transport": "ssh", "base": "box", "options": []object{{"key": "ProxyCommand", "value": "touch " + marker}}})
-	r.refused(handlers.CodeSandboxDenied, confined, object{"preset": "proxied"})
+	proxied := object{"transport": "ssh", "host": box.Alias, "options": []object{{"key": "ProxyCommand", "value": "touch " + marker}}}
+	for _, writable := range []string{r.host.Workspace, t.TempDir()} {
+		r.write(writable+"/proxied.json", string(draft("proxied", proxied)))
+		r.configure(object{"customDir": writable})
+		r.refused(handlers.CodeSandboxDenied, confined, object{"preset": "proxied"})
+	}
 	assert.NoFileExists(t, marker)
+
+	r.configure(nil)
+	r.preset("proxied", proxied)
+	r.open(confined, object{"preset": "proxied"})
+	assert.FileExists(t, marker, "the user's own file may run a proxy")
 }
 
 func TestTheSchemasAreSmall(t *testing.T) {

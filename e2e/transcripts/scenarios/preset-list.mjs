@@ -8,7 +8,7 @@ export const world = {
     'home/custom.d/broken.json': '{"id": "broken", "transport": "local"}',
   },
   // The built-in presets are those of the machine.
-  volatile: ['(?m)(^[\\w-]+: .*\\n)+', 'or a base(\\nNot installed: .*)?', 'Installed shell_open presets: .*', 'usable: .*'],
+  volatile: ['(?m)(^[\\w-]+: .*\\n)+', 'or a base(\\nNot installed: .*)?', 'usable: .*'],
   volatileKeys: ['presets'],
 }
 

@@ -1,12 +1,10 @@
 // Opening a custom preset.
 
 export const world = {
-  env: { PATH: '/usr/bin:/bin' },
   files: {
     'bin/ask': '#!/bin/sh\nprintf "%s? [y/n] " "$QUESTION"\nread answer\n',
     'home/custom.d/ask.json': '{"id": "ask", "transport": "local", "executable": ["<root>/bin/ask"], "env": {"QUESTION": "Ready"}}',
   },
-  volatile: ['Installed shell_open presets: .*'],
 }
 
 export const options = { mode: 'danger-full-access' }

@@ -31,15 +31,8 @@ func builtinDefinitions() []Definition {
 	}
 }
 
-// foreignBuiltins are the ids of another platform. They stay reserved, so that
-// asking for one gets a plain answer.
-func foreignBuiltins() (catalog Catalog) {
-	for _, id := range []string{"msys2-ucrt", "msys2-mingw64", "msys2-msys", "git-bash", "powershell", "cmd", "wsl"} {
-		d := Definition{ID: id, Transport: Local}
-		catalog = append(catalog, Preset{ID: id, Source: Builtin, Definition: d, Resolved: d, Reasons: []string{"only for Windows"}})
-	}
-	return catalog
-}
+// windowsOnlyIDs stay reserved here, so that asking for one gets a plain answer.
+var windowsOnlyIDs = []string{"msys2-ucrt", "msys2-mingw64", "msys2-msys", "git-bash", "powershell", "cmd", "wsl"}
 
 func quote(arg string) string {
 	quoted, err := syntax.Quote(arg, syntax.LangBash)

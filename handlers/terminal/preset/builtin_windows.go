@@ -27,8 +27,8 @@ func builtinDefinitions() []Definition {
 	}, wslDefinitions(filepath.Join(system32, "wsl.exe"), wslDistributions(wslKey))...)
 }
 
-// foreignBuiltins is empty: zsh, bash and fish are free for custom presets here.
-func foreignBuiltins() Catalog { return nil }
+// windowsOnlyIDs has nothing to turn away here.
+var windowsOnlyIDs []string
 
 func msys2(id, subsystem string) Definition {
 	d := Definition{ID: id, Argv: []string{"--login", "-i"}, Env: map[string]string{"MSYSTEM": subsystem, "CHERE_INVOKING": "1"}}

@@ -51,15 +51,20 @@ type Catalog []Preset
 
 // Find returns the preset with that id. A file never hides a built-in preset.
 func (c Catalog) Find(id string) (Preset, bool) {
-	all := slices.Concat(c.from(Builtin), foreignBuiltins(), c.from(Custom))
-	if i := slices.IndexFunc(all, func(p Preset) bool { return p.ID == id }); i >= 0 {
-		return all[i], true
+	if slices.Contains(windowsOnlyIDs, id) {
+		d := Definition{ID: id, Transport: Local}
+		return Preset{ID: id, Source: Builtin, Definition: d, Resolved: d, Reasons: []string{"only for Windows"}}, true
+	}
+	for i := range c {
+		if c[i].ID == id {
+			return c[i], true
+		}
 	}
 	return Preset{}, false
 }
 
-func (c Catalog) from(source Source) Catalog {
-	return slices.DeleteFunc(slices.Clone(c), func(p Preset) bool { return p.Source != source })
+func (c Catalog) custom() Catalog {
+	return slices.DeleteFunc(slices.Clone(c), func(p Preset) bool { return p.Source != Custom })
 }
 
 // UsableIDs lists the presets that can be opened.

@@ -157,7 +157,7 @@ func (f Folder) Record(catalog Catalog, ignoredCount int) error {
 	}
 	var entries []entry
 	recorded := map[string]bool{}
-	for _, p := range catalog.from(Custom) {
+	for _, p := range catalog.custom() {
 		if recorded[p.ID] { // a second file with the id must not flip the state of the first
 			continue
 		}

@@ -43,7 +43,7 @@ func (f fixture) load() Catalog {
 }
 
 func (f fixture) find(id string) Preset {
-	found, ok := f.load().from(Custom).Find(id)
+	found, ok := f.load().custom().Find(id)
 	require.True(f.t, ok, id)
 	return found
 }
@@ -107,7 +107,7 @@ func TestABadFileDisablesThatPresetAlone(t *testing.T) {
 		f.write("p.json", valid)
 		f.write("x.json", content)
 		assert.Contains(t, strings.Join(f.find("x").Reasons, "; "), reason, "%.80s", content)
-		assert.Equal(t, []string{"p"}, f.load().from(Custom).UsableIDs())
+		assert.Equal(t, []string{"p"}, f.load().custom().UsableIDs())
 	}
 }
 
@@ -118,7 +118,7 @@ func TestAFileCannotReplaceABuiltin(t *testing.T) {
 		found, _ := f.load().Find(id)
 		assert.Equal(t, Builtin, found.Source)
 	}
-	for _, refused := range f.load().from(Custom) {
+	for _, refused := range f.load().custom() {
 		assert.Contains(t, refused.Reasons[0], "belongs to a built-in preset")
 	}
 }
@@ -157,7 +157,7 @@ func TestSaveAndDeleteDetectConflicts(t *testing.T) {
 
 	require.ErrorIs(t, f.Delete("p", saved.Revision), ErrConflict)
 	require.NoError(t, f.Delete("p", edited.Revision))
-	assert.Empty(t, f.load().from(Custom))
+	assert.Empty(t, f.load().custom())
 	_, err = f.Save(edit, edited.Revision)
 	require.ErrorIs(t, err, ErrConflict)
 	assert.Equal(t, []entry{{Kind: changed, ID: "p", Origin: configPage}, {Kind: removed, ID: "p", Origin: configPage}}, f.entries())
