@@ -60,7 +60,9 @@ function portable(text, world, vars, spillDir) {
   for (const [index, id] of sessions.entries()) text = text.replaceAll(id, `session-${index + 1}`)
   // The host's name for a session's log spells out the workspace's path.
   const withoutLogPath = (key, value) => (key === 'DSH_SESSION_JSONL' ? undefined : value)
-  return [{ world: { ...world, files } }, ...text.trim().split('\n').map((line) => JSON.parse(line, withoutLogPath))]
+  const withoutVolatile = (key, value) => (world.volatileKeys?.includes(key) ? '<volatile>' : value)
+  const parse = (line) => JSON.parse(line, line.startsWith('{"from":"sidecar"') ? withoutVolatile : withoutLogPath)
+  return [{ world: { ...world, files } }, ...text.trim().split('\n').map(parse)]
 }
 
 async function record(name) {

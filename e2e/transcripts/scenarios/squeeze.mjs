@@ -4,6 +4,7 @@ const OTHER_ROWS = ['savings', 'page', 'pty', 'ssh', 'terminal', 'remote', 'remo
 const jobs = (count) => Array.from({ length: count }, (_, id) => `{"id":${id},"state":"${id === 40 ? 'failed' : 'done'}"}\n`).join('')
 
 export const world = {
+  portable: true,
   env: { RTK_DISABLED: '1' },
   files: { 'workspace/many.jsonl': jobs(200), 'workspace/some.jsonl': jobs(100) },
 }
