@@ -74,6 +74,7 @@ type Terminal struct {
 	shell     bool
 	autoClose bool
 	denials   []string
+	exitNotes map[int]string
 	hookDir   string
 
 	mu sync.Mutex // guards the fields below

@@ -70,6 +70,9 @@ func (t *Terminal) report(now session.Snapshot, output excerpt) Report {
 	if report.ExitCode != nil && *report.ExitCode != 0 && t.showsDenial(output.text) {
 		report.notes = []string{handlers.DenialMarker(t.Mode), "[sandbox: for wider access, open another terminal with sandbox_permissions + justification]"}
 	}
+	if code := report.Status.ExitCode; code != nil && t.exitNotes[*code] != "" {
+		report.Note("[%s]", t.exitNotes[*code])
+	}
 	return report
 }
 

@@ -46,6 +46,8 @@ type Spec struct {
 	IdleTimeout time.Duration
 	// MaxSessions replaces this row's cap.
 	MaxSessions int
+	// ExitNotes explain the exit codes that have a meaning for this program.
+	ExitNotes map[int]string
 
 	autoClose bool
 }
@@ -88,7 +90,7 @@ func (s Spec) check() error {
 func (r *Registry) start(ctx context.Context, call *handlers.Call, spec Spec) (_ *Terminal, err error) {
 	t := &Terminal{
 		Owner: call.Owner, Label: cmp.Or(spec.Label, strings.Join(spec.Argv, " ")), Mode: spec.Mode,
-		registry: r, standing: spec.Mode, shell: spec.Shell, autoClose: spec.autoClose,
+		registry: r, exitNotes: spec.ExitNotes, standing: spec.Mode, shell: spec.Shell, autoClose: spec.autoClose,
 	}
 	if spec.Mode.Covers(call.Policy.Mode) {
 		t.standing = call.Policy.Mode

@@ -14,6 +14,12 @@ import (
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
 
+func sessionRig(t *testing.T, options sshd.Options) *rig {
+	r := openRig(t, options)
+	r.fixture.NeedTerminals(t)
+	return r
+}
+
 func shellIn(more args) args {
 	more["workspaceId"], more["kind"] = "box", "shell"
 	return more
@@ -35,7 +41,7 @@ func TestSessionHasItsCwdAndEnvInEveryLoginShell(t *testing.T) {
 		"bash": {Noisy: true}, "zsh": {Shell: "zsh"}, "fish": {Shell: "fish"}, "tcsh": {Shell: "tcsh"}, "dash": {Shell: "dash"}, "busybox": {BusyBox: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := openRig(t, options)
+			r := sessionRig(t, options)
 			cwd := filepath.Join(r.box.Root, `a 'b' \$c`)
 			require.NoError(t, os.Mkdir(cwd, 0o700))
 			for _, rc := range []string{".profile", ".zshrc", ".config/fish/config.fish"} {
@@ -52,7 +58,7 @@ func TestSessionHasItsCwdAndEnvInEveryLoginShell(t *testing.T) {
 }
 
 func TestSessionEnvNeverReachesTheLocalClient(t *testing.T) {
-	r := openRig(t, sshd.Options{})
+	r := sessionRig(t, sshd.Options{})
 	wrapper, seen := filepath.Join(r.fixture.Bin, "ssh"), filepath.Join(r.box.Home, "local-env")
 	script, err := os.ReadFile(wrapper)
 	require.NoError(t, err)
@@ -68,7 +74,7 @@ func TestSessionEnvNeverReachesTheLocalClient(t *testing.T) {
 }
 
 func TestSessionRefusals(t *testing.T) {
-	r := openRig(t, sshd.Options{})
+	r := sessionRig(t, sshd.Options{})
 	r.refused(handlers.CodeSandboxDenied, readOnly, "remote_open_session", shellIn(args{}))
 	r.refused(CodeInvalidSessionKind, confined, "remote_open_session", args{"workspaceId": "box", "kind": "other"})
 	r.refused(CodeWorkspaceUnknown, confined, "remote_open_session", args{"workspaceId": "other", "kind": "test"})
@@ -79,7 +85,7 @@ func TestSessionRefusals(t *testing.T) {
 }
 
 func TestFailedStartIsCleanedUp(t *testing.T) {
-	r := openRig(t, sshd.Options{})
+	r := sessionRig(t, sshd.Options{})
 	profile := func(text string) {
 		require.NoError(t, os.WriteFile(filepath.Join(r.box.Home, ".profile"), []byte(text), 0o600))
 	}
@@ -102,7 +108,7 @@ func TestFailedStartIsCleanedUp(t *testing.T) {
 }
 
 func TestSessionPastTheServersChannelLimitSaysThatItIsNotShared(t *testing.T) {
-	r := openRig(t, sshd.Options{Shell: "dash"})
+	r := sessionRig(t, sshd.Options{Shell: "dash"})
 	require.NoError(t, r.terminals.Config.Set([]byte(`{"maxSessions":9}`)))
 	for range 8 { // sshd's MaxSessions is 10, of which the link holds two
 		require.Equal(t, "control-master", r.session(args{}).Transport.Shape)
@@ -112,18 +118,18 @@ func TestSessionPastTheServersChannelLimitSaysThatItIsNotShared(t *testing.T) {
 }
 
 func TestDroppedSessionStaysExited(t *testing.T) {
-	r := openRig(t, sshd.Options{})
+	r := sessionRig(t, sshd.Options{})
 	id := r.session(args{}).SessionID
 	r.must(confined, "pty_send", args{"id": id, "data": "echo be''gun; sleep 30", "waitFor": "begun"})
 	r.box.Cut()
-	assert.Contains(t, r.must(confined, "pty_tail", args{"id": id, "waitMs": 20000}).Rendered.Text, "[terminal exited]")
+	assert.Contains(t, r.must(confined, "pty_tail", args{"id": id, "waitMs": 20000}).Rendered.Text, "never reconnected]\n[terminal exited]")
 	require.Eventually(t, func() bool { return r.rows()[0].Reconnects == 1 }, patience, glance)
 	assert.Equal(t, "exited", r.rows()[0].Sessions[0].Status.Kind)
 	assert.Equal(t, "ok\n[exit code: 0]", r.send(r.session(args{}).SessionID, "echo ok"))
 }
 
 func TestClosingEndsEveryAgentsSessionsThereAndNothingElse(t *testing.T) {
-	r := openRig(t, sshd.Options{})
+	r := sessionRig(t, sshd.Options{})
 	id := r.rows()[0].WorkspaceID
 	mine := r.session(args{}).SessionID
 	theirs, err := handlerstest.Invoke(t.Context(), r.row, r.Call("other", confined), "remote_open_session", shellIn(args{}))

@@ -88,5 +88,6 @@ func (o Opener) Start(ctx context.Context, call *handlers.Call, request Request)
 		Env: handlers.Environ(client.Env).With(map[string]string{"TERM": ""}), Dir: client.Dir,
 		Mode: request.Mode, Unconfined: true, Relay: true, Nonce: nonce, NoHooks: true,
 		Shell: request.ShellTarget, IdleTimeout: request.IdleTimeout, MaxSessions: request.MaxSessions,
+		ExitNotes: map[int]string{openssh.Failed: "255 is ssh's code for a connection that failed or was lost; a session is never reconnected"},
 	})
 }

@@ -37,6 +37,7 @@ type rig struct {
 
 func newRig(t *testing.T, options sshd.Options) *rig {
 	r := &rig{t: t, mode: handlers.WorkspaceWrite, fixture: sshd.New(t), Host: handlerstest.New(t)}
+	r.fixture.NeedTerminals(t)
 	r.box = r.fixture.Host(t, "box", options)
 	r.terminals = pty.NewRegistry(r.Env)
 	r.row = Row(r.Env, r.terminals)
@@ -77,7 +78,7 @@ func TestSessionsKnowTheirStateInEachShell(t *testing.T) {
 			c.options.Login = `export TMPDIR="$HOME/project"`
 			r := newRig(t, c.options)
 			started := r.start(args{"shell": c.shell})
-			require.Equal(t, session.Ready, started.State, started.InitialOutput)
+			require.Equal(t, session.Ready, started.State, started.InitialOutput+r.box.Log())
 			assert.Equal(t, "per-session-connection", started.Transport.Shape)
 			assert.Equal(t, "found xterm-256color\n[exit code: 1]", r.send(started, "sleep 0.3; echo found $TERM; false"))
 			assert.Contains(t, r.send(started, `sh -c 'printf "Continue? [Y/n] "; read a; echo got $a'`), "[waiting for input")

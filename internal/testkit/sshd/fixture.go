@@ -17,8 +17,9 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// ErrNotInstalled marks a failure that comes from a missing program.
-var ErrNotInstalled = errors.New("not installed")
+type missingProgram string
+
+func (m missingProgram) Error() string { return string(m) + " is not installed" }
 
 // Fixture is one ssh client setup and the servers that it knows.
 type Fixture struct {
@@ -129,7 +130,7 @@ func findProgram(name string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s is %w", name, ErrNotInstalled)
+	return "", missingProgram(name)
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
