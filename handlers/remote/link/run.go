@@ -191,14 +191,17 @@ func (r *run) outcome(ctx context.Context, status string) (int, error) {
 
 // brokenOff explains output that ended without its last mark.
 func (r *run) brokenOff(ctx context.Context) (int, error) {
+	// The script may have begun even if its first mark was lost with the link.
 	if !isClosed(r.begun) {
-		return 0, r.link.whyNotStarted(ctx, r.process, r.noise.String())
+		if err := r.link.whyNotStarted(ctx, r.process, r.noise.String()); r.remoteExited() || permanent(err) {
+			return 0, err
+		}
 	}
 	if r.remoteExited() {
 		return r.exitCode, nil
 	}
-	return 0, handlers.Errorf(CodeDead, "the connection to %s was lost, or the remote shell was killed, while the command ran. "+
-		"Its outcome is unknown, and it was not run again", r.link.target.Host)
+	return 0, handlers.Errorf(CodeDead, "the connection to %s was lost, or the remote shell was killed (%s). "+
+		"The command's outcome is unknown, and it was not run again", r.link.target.Host, r.lastWords())
 }
 
 // interrupt ends the remote processes. Their output then ends, which is what wait is reading.
