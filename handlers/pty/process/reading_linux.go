@@ -130,7 +130,7 @@ func readMemory(pid int, address, size uint64) []byte {
 	if err != nil {
 		return nil
 	}
-	defer unix.Close(fd) //nolint:errcheck // only read
+	defer unix.Close(fd)
 	data := make([]byte, size)
 	if n, _ := unix.Pread(fd, data, int64(address)); n != len(data) {
 		return nil

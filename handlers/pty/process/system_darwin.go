@@ -2,7 +2,10 @@ package process
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,7 +13,9 @@ import (
 const (
 	getModesRequest    = unix.TIOCGETA
 	canonicalLineLimit = 1023
-	zombieState        = 5
+	// launchSlack allows for the attributes that macOS writes to a binary on its first run.
+	launchSlack = 10 * time.Second
+	zombieState = 5
 )
 
 // macOS has no subreaper: treeMembers finds orphans by their tag.
@@ -22,9 +27,22 @@ func hideFromSandbox() {}
 // macOS has no pid namespaces, so the launcher's report is right.
 func (*terminal) sessionLeader() int { return 0 }
 
+// locateSelf names the running binary. The keeper runs outside the sandbox, and
+// macOS can only start it by path, so a file that has changed since is refused.
 func locateSelf() (binary, error) {
 	path, err := os.Executable()
-	return binary{path: path, inSandbox: path}, err
+	if err != nil {
+		return binary{}, err
+	}
+	var file unix.Stat_t
+	self, err := unix.SysctlKinfoProc("kern.proc.pid", os.Getpid())
+	if err = errors.Join(err, unix.Stat(path, &file)); err != nil {
+		return binary{}, err
+	}
+	if file.Mtim.Nano() > self.Proc.P_starttime.Nano() || file.Ctim.Nano() > self.Proc.P_starttime.Nano()+int64(launchSlack) {
+		return binary{}, fmt.Errorf("%s has changed since it was started: restart the host", path)
+	}
+	return binary{path: path, inSandbox: path}, nil
 }
 
 // treeMembers lists the living processes below root, those that carry tag, and their descendants.

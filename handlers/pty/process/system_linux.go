@@ -111,7 +111,7 @@ func readProc(path string) string {
 	if err != nil {
 		return ""
 	}
-	defer unix.Close(fd) //nolint:errcheck // only read
+	defer unix.Close(fd)
 	var text strings.Builder
 	var chunk [1024]byte
 	for {

@@ -200,11 +200,11 @@ func (s *Session) onOutput(chunk []byte) {
 	s.activity++
 	if s.awaitingNewline {
 		if end := bytes.IndexByte(chunk, '\n'); end >= 0 {
-			s.screen.Write(chunk[:end])
+			_, _ = s.screen.Write(chunk[:end])
 			s.awaitingNewline, chunk = false, chunk[end:]
 		}
 	}
-	s.screen.Write(chunk)
+	_, _ = s.screen.Write(chunk)
 }
 
 func (s *Session) onExit() {

@@ -173,7 +173,7 @@ func (e evidence) judgeByLooks() verdict {
 		return decideIf(e.quiet >= e.Silence, e.wanted(), silenceAlone)
 	case e.shell.phase == unhooked:
 		return decideIf(e.quiet >= e.Silence, Running, silenceAlone)
-	case e.modes.CursorHidden || fresh:
+	case e.modes.CursorHidden || fresh && strings.HasSuffix(e.line, " "):
 		// A menu, or a question of a form that we do not know.
 		return decideIf(e.quiet >= 2*e.Silence, Running, silenceAlone)
 	}
