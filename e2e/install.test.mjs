@@ -35,6 +35,8 @@ function pathWithoutGo() {
 
 async function assertWorks(host) {
   assert.equal(await host.bash('echo ok'), 'ok\n')
+  // A result waits for the first build, but only within a bound that a busy machine can pass.
+  while ((await host.call('pty_list')).includes('still being built'));
   assert.ok((await host.bash('./build.sh')).includes(BURIED_ERROR))
   assert.match(await host.call('pty_open', { command: 'printf terminal', autoClose: true }), /terminal/)
 }

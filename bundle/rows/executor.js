@@ -1,6 +1,7 @@
 // The rows `sidecar-bash` and `sidecar-pwsh`: the stock executor, with the command text replaced by the sidecar's plan.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { existsSync } from 'node:fs'
 import { sidecar } from '../../shim.js'
 import { attempt, messageOf, warnOnce } from '../link/messages.js'
 import { onBehalfOf, rowIdOf } from './caller.js'
@@ -10,9 +11,9 @@ import { noteHandle, noteRun, runOf } from './runs.js'
 const SHELLS = process.platform === 'win32' ? ['pwsh', 'bash'] : ['bash', 'pwsh']
 /** rtk itself gets 5 s. */
 const PLAN_DEADLINE_MS = 5500
-/** With no rtk, asking again takes at most 1% of the time, also where searching PATH is slow, as under WSL. */
-const IDLE_FACTOR = 100
-const MAX_IDLE_MS = 5000
+/** Looking for rtk takes at most 1% of the time, also where PATH is slow to search, as under WSL. */
+const PAUSE_FACTOR = 100
+const MAX_PAUSE_MS = 5000
 
 /** A spec names no call, so the call is carried beside it. @type {AsyncLocalStorage<HostExec>} */
 const currentCall = new AsyncLocalStorage()
@@ -121,10 +122,9 @@ function subclass(Stock, plan) {
  * @returns {(spec: Json) => Promise<Json>}
  */
 function planner(ctx, shell) {
-  let idleUntil = 0
+  let isIdle = () => false
   return async (spec) => {
-    const began = performance.now()
-    if (began < idleUntil) return spec
+    if (isIdle()) return spec
     const exec = callOf(spec)
     const plan = await sidecar.call('shell.execute', {
       shell,
@@ -137,10 +137,22 @@ function planner(ctx, shell) {
       env: { RTK_DISABLED: process.env.RTK_DISABLED, ...spec.env },
     }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true })
     if (plan.warning) warnOnce(plan.warning)
-    if (plan.idle) idleUntil = began + Math.min(MAX_IDLE_MS, IDLE_FACTOR * (performance.now() - began))
+    isIdle = plan.idleUntil ? whileAbsent(plan.idleUntil) : () => false
     if (!plan.log || typeof plan.command !== 'string') return spec
     console.error(plan.log)
     noteRun(exec, { rewritten: true, ranAs: plan.command, failureHint: plan.failureHint })
     return { ...spec, command: plan.command }
+  }
+}
+
+/** Without rtk a command does not wait for the sidecar at all. @param {string[]} paths */
+function whileAbsent(paths) {
+  let nextLook = 0
+  return () => {
+    const began = performance.now()
+    if (began < nextLook) return true
+    if (paths.some((path) => existsSync(path))) return false
+    nextLook = began + Math.min(MAX_PAUSE_MS, PAUSE_FACTOR * (performance.now() - began))
+    return true
   }
 }

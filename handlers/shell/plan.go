@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -51,8 +52,8 @@ type Plan struct {
 	Warning string `json:"warning,omitempty"`
 	// FailureHint is a line for the model, should the rewritten command fail.
 	FailureHint string `json:"failureHint,omitempty"`
-	// Idle says that there is no rtk for any call, so the adapter may pause its asking.
-	Idle bool `json:"idle,omitempty"`
+	// IdleUntil says that there is no rtk: the adapter need not ask again before one of these files exists.
+	IdleUntil []string `json:"idleUntil,omitempty"`
 }
 
 type planner struct {
@@ -77,8 +78,11 @@ func (p *planner) plan(ctx context.Context, call *handlers.Call, request Request
 	}
 	program, err := p.finder.Find(site)
 	if err != nil {
-		idle := !rtk.DependsOnSandbox(err)
-		return Plan{Command: request.Command, Reason: noRtk, Warning: p.warnOnce(err), Idle: idle}, nil
+		plan.Reason, plan.Warning = noRtk, p.warnOnce(err)
+		if errors.Is(err, rtk.ErrMissing) {
+			plan.IdleUntil = rtk.Places()
+		}
+		return plan, nil
 	}
 	invocation := "rtk"
 	if !program.OnPath {

@@ -111,7 +111,8 @@ func TestNoticesInstallUpgradeAndRemoval(t *testing.T) {
 	f := setUp(t)
 	first, second := f.plan(tool("git status")), f.plan(tool("git status"))
 	assert.Contains(t, first.Warning, "rtk was not found on PATH")
-	assert.Equal(t, Plan{Command: "git status", Reason: noRtk, Idle: true}, second)
+	assert.Equal(t, Plan{Command: "git status", Reason: noRtk, IdleUntil: first.IdleUntil}, second)
+	assert.Contains(t, first.IdleUntil, filepath.Join(f.bin, "rtk"))
 
 	program := rtk.Install(t, f.bin)
 	program.SetMode(t, "old")

@@ -27,14 +27,9 @@ var (
 	ErrUnrelated = errors.New("is another program of that name")
 )
 
-// DependsOnSandbox says whether another site may have the rtk that err denies.
-func DependsOnSandbox(err error) bool {
-	return errors.Is(err, ErrExposed) || errors.Is(err, ErrHidden)
-}
-
 // Advice says how to put right an error from Find or Check.
 func Advice(err error) string {
-	if DependsOnSandbox(err) {
+	if errors.Is(err, ErrExposed) || errors.Is(err, ErrHidden) {
 		return "Move it out of the workspace and the temp folder."
 	}
 	return "Install rtk 0.25 or later from github.com/rtk-ai/rtk, or set " + BinVariable + " to its path."
@@ -75,7 +70,7 @@ type Program struct {
 // and looks afresh every time, so that an install, an upgrade or a removal
 // takes effect at once.
 func (f *Finder) Find(site Site) (*Program, error) {
-	bin := strings.Trim(os.Getenv(BinVariable), `"`)
+	bin := configuredBin()
 	onPath := bin == ""
 	var firstProblem error
 	for _, name := range candidates(bin) {
@@ -99,6 +94,20 @@ func (f *Finder) Find(site Site) (*Program, error) {
 	}
 	return nil, cmp.Or(firstProblem, fmt.Errorf("%w on PATH", ErrMissing))
 }
+
+// Places lists the files that Find looks for.
+func Places() (paths []string) {
+	for _, name := range candidates(configuredBin()) {
+		for _, extension := range extensions {
+			if filepath.IsAbs(name) {
+				paths = append(paths, name+extension)
+			}
+		}
+	}
+	return paths
+}
+
+func configuredBin() string { return strings.Trim(os.Getenv(BinVariable), `"`) }
 
 func candidates(bin string) []string {
 	if filepath.Base(bin) == bin || bin == "" {

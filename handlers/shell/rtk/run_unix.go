@@ -8,6 +8,8 @@ import (
 	"syscall"
 )
 
+var extensions = []string{""}
+
 func isBatch(string) bool { return false }
 
 func ignoredByShell(string) bool { return false }

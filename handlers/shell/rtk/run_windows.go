@@ -14,6 +14,8 @@ import (
 
 var errNotText = errors.New("cmd.exe would interpret the text")
 
+var extensions = []string{"", ".exe", ".cmd", ".bat"}
+
 func isBatch(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
 	return extension == ".cmd" || extension == ".bat"
