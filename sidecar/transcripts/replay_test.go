@@ -55,6 +55,8 @@ type player struct {
 	unclaimed []message
 	// callbacks maps a recorded callback's id to this run's callback.
 	callbacks map[any]message
+	// cancelled holds the requests that must get a reply, whatever it is: that depends on how far they got.
+	cancelled []any
 	// A job's output is cut into notifications by timing, so only the sum is compared.
 	recordedJobOutput, jobOutput string
 }
@@ -107,6 +109,9 @@ func (p *player) send(recorded message) {
 			outgoing["result"].(map[string]any)["argv"] = argument(callback, "argv")
 		}
 	}
+	if recorded.method() == "cancel" {
+		p.cancelled = append(p.cancelled, argument(recorded, "request"))
+	}
 	require.NoError(p.t, p.toSidecar.Encode(outgoing))
 }
 
@@ -122,6 +127,9 @@ func (p *player) expect(recorded message, where string) {
 	if recorded.method() != "" && recorded["id"] != nil {
 		p.callbacks[recorded["id"]] = actual
 	}
+	if recorded.method() == "" && slices.Contains(p.cancelled, recorded["id"]) {
+		return
+	}
 	for _, part := range []string{"params", "result", "error"} {
 		require.Equal(p.t, p.mask(recorded[part]), p.mask(actual[part]), "%s of %s", part, where)
 	}
@@ -135,8 +143,8 @@ func subject(m message) string {
 	return fmt.Sprint("the reply to request ", m["id"])
 }
 
-func argument(callback message, name string) any {
-	return callback["params"].(map[string]any)["args"].(map[string]any)[name]
+func argument(m message, name string) any {
+	return m["params"].(map[string]any)["args"].(map[string]any)[name]
 }
 
 func (p *player) claim(wanted, where string) message {
