@@ -77,6 +77,8 @@ func (s *Screen) readText(data []byte) []byte {
 		case b < utf8.RuneSelf:
 			s.control(b)
 			data = data[1:]
+		case commonWideRune(data) != 0:
+			data = s.printWide(data)
 		case !utf8.FullRune(data):
 			s.parser.partial = append(s.parser.partial[:0], data...)
 			return nil

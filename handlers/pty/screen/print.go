@@ -6,6 +6,8 @@ import (
 	"golang.org/x/text/width"
 )
 
+const commonWideBytes = 3
+
 // charsets says which of G0 and G1 hold the line-drawing set, and which is in use.
 type charsets struct {
 	drawing [2]bool
@@ -43,6 +45,35 @@ func (s *Screen) printASCII(text []byte) {
 		s.x += n
 		text = text[n:]
 	}
+}
+
+// commonWideRune decodes the first character of text if it is an everyday
+// ideograph or its punctuation, all of which are wide. Otherwise it returns zero.
+func commonWideRune(text []byte) rune {
+	if len(text) < commonWideBytes || text[0]&0xF0 != 0xE0 || text[1]&0xC0 != 0x80 || text[2]&0xC0 != 0x80 {
+		return 0
+	}
+	r := rune(text[0]&0x0F)<<12 | rune(text[1]&0x3F)<<6 | rune(text[2]&0x3F)
+	if r >= '一' && r <= '\u9FFF' || r >= '、' && r <= '〩' || r >= '！' && r <= '～' {
+		return r
+	}
+	return 0
+}
+
+// printWide prints such characters as far as the row has room, and returns the rest of text.
+func (s *Screen) printWide(text []byte) []byte {
+	s.printRune(commonWideRune(text))
+	text = text[commonWideBytes:]
+	line := s.rows[s.y]
+	if s.x != len(line.cells) {
+		return text // it overwrites, which takes more care
+	}
+	cells := line.cells
+	for r := commonWideRune(text); r != 0 && len(cells)+2 <= s.cols; r = commonWideRune(text) {
+		cells, text, s.lastPrinted = append(cells, cell(r), wideTail), text[commonWideBytes:], r
+	}
+	line.cells, s.x = cells, len(cells)
+	return text
 }
 
 func (s *Screen) printRune(r rune) {
@@ -86,8 +117,6 @@ func runeWidth(r rune) int {
 	switch {
 	case r < 0x300, r >= 0x2500 && r < 0x25FD: // Latin; box drawing and bars
 		return 1
-	case r >= 0x4E00 && r <= 0x9FFF: // the common ideographs
-		return 2
 	case r >= 0x1160 && r <= 0x11FF, // vowels and finals of a decomposed Hangul syllable
 		unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
 		return 0

@@ -161,6 +161,10 @@ func (r *row) appendTextFrom(text []byte, x int, tabs bool) []byte {
 		c := r.cells[x]
 		switch {
 		case c == wideTail:
+			continue
+		case c >= 0x800 && c <= 0xFFFF: // three bytes, and no flag
+			text = append(text, 0xE0|byte(c>>12), 0x80|byte(c>>6)&0x3F, 0x80|byte(c)&0x3F)
+			continue
 		case inTab > 0:
 			inTab--
 		case tabs && c&tabHead != 0 && r.tabIsIntact(x):

@@ -151,7 +151,7 @@ func randomSequence(random *rand.Rand) []byte {
 	pick := func(choices ...string) []byte { return []byte(choices[random.IntN(len(choices))]) }
 	switch random.IntN(8) {
 	case 0, 1, 2:
-		return pick("a", "some words ", "0123456789abcdefghij", "测试", "e\u0301", "🎉", "\x1b(0lqk\x1b(B", "-\x1b[3b")
+		return pick("a", "some words ", "0123456789abcdefghij", "测试", "、一，～〩鿿", "e\u0301", "🎉", "\x1b(0lqk\x1b(B", "-\x1b[3b")
 	case 3:
 		return pick("\r", "\n", "\r\n", "\b", "\t", "\x1bM", "\x1bD", "\x1bE", "\x1bH")
 	case 4:
