@@ -73,6 +73,9 @@ func TestArgumentOrder(t *testing.T) {
 
 // TestSSHReadsTheArgumentsAsMeant uses ssh -G, which prints its settings and connects to nothing.
 func TestSSHReadsTheArgumentsAsMeant(t *testing.T) {
+	if _, err := exec.LookPath("ssh"); err != nil && runtime.GOOS == "windows" {
+		t.Skip("Wine has no ssh.exe")
+	}
 	client := Client{Program: testkit.Program(t, "ssh"), KeyDir: filepath.Join(t.TempDir(), "my keys")}
 	target := withOptions(t, `["EscapeChar=~","BatchMode=no","ControlPersist=yes","IdentityFile=id",{"key":"LocalForward","value":"1 127.0.0.1:1"}]`)
 	settings := func(use Use) string {
