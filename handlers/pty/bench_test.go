@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"dsh-shell-sidecar/handlers/pty/session"
 )
 
@@ -46,5 +48,19 @@ func BenchmarkFlood(b *testing.B) {
 	b.SetBytes(size)
 	for b.Loop() {
 		sh.run(fmt.Sprintf("yes %070d | head -c %d", 0, size), 0)
+	}
+}
+
+func BenchmarkSourceFile(b *testing.B) {
+	for name, command := range map[string]string{"python": python(b), "node": "node"} {
+		for _, lines := range []int{10, 10_000, 50_000} {
+			b.Run(fmt.Sprint(name, "/", lines), func(b *testing.B) {
+				repl, source := newRig(b).open(args{"command": command}), strings.Repeat("count = 1234567 * 89\n", lines)+"6 * 7"
+				b.SetBytes(int64(len(source)))
+				for b.Loop() {
+					require.Contains(b, repl.enter(source, session.Input), "42")
+				}
+			})
+		}
 	}
 }

@@ -54,8 +54,10 @@ func TestNothingIsLostAtExit(t *testing.T) {
 
 func TestWhatIsLeftOutIsCountedAndCanBeFound(t *testing.T) {
 	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
-		whole := numbered(1, 400000) + "error: the one\n" + numbered(400002, 800000)
-		reply, err := sh.invoke("pty_send", args{"id": sh.SessionID, "data": "seq 400000; echo error: the one; seq 400002 800000; false", "waitMs": 120000})
+		pad := strings.Repeat("x", 57)
+		numbered := func(from, to int) string { return strings.ReplaceAll(numbered(from, to), "\n", pad+"\n") }
+		whole := numbered(1, 40000) + "error: the one\n" + numbered(40002, 80000)
+		reply, err := sh.invoke("pty_send", args{"id": sh.SessionID, "data": "seq -f %g" + pad + " 40000; echo error: the one; seq -f %g" + pad + " 40002 80000; false", "waitMs": 120000})
 		require.NoError(t, err)
 		rendered := reply.(handlers.Reply).Rendered
 		assert.Less(t, len(rendered.Text), 20000)
@@ -71,13 +73,13 @@ func TestWhatIsLeftOutIsCountedAndCanBeFound(t *testing.T) {
 		number := func(i int) int { n, _ := strconv.Atoi(parts[i]); return n }
 		assert.Equal(t, len(whole), len(parts[1])+number(2)+len(parts[5]))
 		assert.Equal(t, numbered(1, number(3)-1), parts[1])
-		assert.Equal(t, numbered(number(4)+1, 800000), parts[5])
+		assert.Equal(t, numbered(number(4)+1, 80000), parts[5])
 
 		sh.tail(args{"search": "error"})
-		assert.Equal(t, "400001: error: the one\n[matches in lines 1-800000: 1]\n[exit code: 1]", sh.text)
-		assert.Equal(t, "400000\nerror: the one\n400002\n", sh.tail(args{"offset": 400000, "limit": 3}).Text)
+		assert.Equal(t, "40001: error: the one\n[matches in lines 1-80000: 1]\n[exit code: 1]", sh.text)
+		assert.Equal(t, "40000"+pad+"\nerror: the one\n40002"+pad+"\n", sh.tail(args{"offset": 40000, "limit": 3}).Text)
 		sh.tail(args{"search": "^7", "limit": 2})
-		assert.Contains(t, sh.text, "7: 7\n70: 70\n[the first 2 matches: there are more from offset 71]")
+		assert.Contains(t, sh.text, "7: 7"+pad+"\n70: 70"+pad+"\n[the first 2 matches: there are more from offset 71]")
 	})
 }
 

@@ -5,6 +5,7 @@ package session
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -101,7 +102,7 @@ func Start(options Options) (*Session, error) {
 	}
 	spec := options.Process
 	spec.Output = s.onOutput
-	s.screen = screen.New(spec.Cols, spec.Rows, screen.Events{Line: s.onLine, Reply: s.onReply, OSC: s.onOSC})
+	s.screen = s.newScreen(spec.Cols, spec.Rows)
 	var err error
 	if s.process, err = process.Start(spec); err != nil {
 		died()
@@ -192,6 +193,7 @@ func (s *Session) announce() {
 func (s *Session) onOutput(chunk []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.surviveEmulator()
 	now := time.Now()
 	if now.Sub(s.lastOutput) > s.tuning.Tick {
 		s.announce()
@@ -205,6 +207,18 @@ func (s *Session) onOutput(chunk []byte) {
 		}
 	}
 	_, _ = s.screen.Write(chunk)
+}
+
+// surviveEmulator keeps a fault on one terminal's bytes from ending the sidecar, and all others.
+func (s *Session) surviveEmulator() {
+	if fault := recover(); fault != nil {
+		s.screen = s.newScreen(s.screen.Size())
+		s.record(fmt.Appendf(nil, "[the terminal emulator failed (%v), and up to a screen of output was lost]", fault), false)
+	}
+}
+
+func (s *Session) newScreen(cols, rows int) *screen.Screen {
+	return screen.New(cols, rows, screen.Events{Line: s.onLine, Reply: s.onReply, OSC: s.onOSC})
 }
 
 func (s *Session) onExit() {

@@ -53,10 +53,14 @@ func isPythonBlockOnOneLine(line string) bool {
 		strings.Contains(code, ":") && !strings.ContainsAny(code[len(code)-1:], `:,([{\`)
 }
 
-// nodeRunner makes Node's REPL evaluate a source in place of the next line, so
-// that top-level await and declarations work as they do when typed.
-const nodeRunner = `((r,s)=>{const e=r.eval;r.eval=(_,c,f,done)=>{r.eval=e;` +
-	`e.call(r,s+'\n',c,f,(x,...v)=>done(x&&x.err||x,...v))}})(require('repl').repl,`
+// Node parses all of an unfinished input again at each line, so the source is
+// collected by whole statements. nodeRunner then has the REPL evaluate it in place
+// of the next line, where top-level await and declarations work as when typed.
+const (
+	nodeSource = `require('repl').repl.sidecarSource`
+	nodeRunner = `(r=>{const e=r.eval;r.eval=(_,c,f,done)=>{const s=r.sidecarSource.join('');delete r.sidecarSource;r.eval=e;` +
+		`e.call(r,s+'\n',c,f,(x,...v)=>done(x&&x.err||x,...v))}})(require('repl').repl)`
+)
 
 // ForNode is like ForPython, for Node's REPL.
 func ForNode(text string) ([]string, bool) {
@@ -72,9 +76,9 @@ func ForNode(text string) ([]string, bool) {
 		})
 	})
 	for i, line := range lines {
-		lines[i] = `"` + line + `"+`
+		lines[i] = nodeSource + `.push("` + line + `")`
 	}
-	return slices.Concat([]string{nodeRunner}, lines, []string{`"")`, `throw Error("this REPL takes one line at a time")`}), true
+	return slices.Concat([]string{nodeSource + "=[]"}, lines, []string{nodeRunner, `throw Error("this REPL takes one line at a time")`}), true
 }
 
 // escape encodes a character for a double-quoted string, in printable ASCII.
