@@ -51,6 +51,12 @@ func TestEveryShellReportsItsCommands(t *testing.T) {
 	})
 }
 
+func TestAQuietCommandIsWaitedFor(t *testing.T) {
+	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
+		assert.Equal(t, "found\n", sh.run("sleep 3; echo found; false", 1))
+	})
+}
+
 func TestInterruptLeavesTheShellAlive(t *testing.T) {
 	forShells(t, allShells, func(t *testing.T, name string, sh *term) {
 		sleep := "sh -c 'echo started; exec sleep 60'"
@@ -137,10 +143,11 @@ func TestScriptsArriveWhateverWasDoneToTheShell(t *testing.T) {
 
 func TestHooksSurviveTheUsersFiles(t *testing.T) {
 	t.Parallel()
+	const unlessOldBash = "((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)) || "
 	const common = "alias mine='echo mine'; export PAGER=less GIT_PAGER=less\n"
 	for _, shell := range []struct{ command, file, text, later string }{
-		{"bash", ".bashrc", common + "PS1='custom> '; PROMPT_COMMAND='PS1=again; printf \"\\033]133;D;0\\007\"'; set -u", "PROMPT_COMMAND=true PS1=x PS0="},
-		{"bash -l", ".bash_profile", common + "PROMPT_COMMAND='PS1=again'", ". ~/.bash_profile"},
+		{"bash", ".bashrc", common + "PS1='custom> '; PROMPT_COMMAND='PS1=again; printf \"\\033]133;D;0\\007\"'; set -u", unlessOldBash + "PROMPT_COMMAND=true PS1=x PS0="},
+		{"bash -l", ".bash_profile", common + "PROMPT_COMMAND='PS1=again'", unlessOldBash + ". ~/.bash_profile"},
 		{"zsh", ".zshrc", common + "precmd_functions=(); precmd() { PS1='custom> '; RPS1=right }; setopt correct", "PS1=x; precmd() { false }"},
 		{"fish", ".config/fish/config.fish", common + "function fish_prompt; echo custom; end; fish_vi_key_bindings", "function fish_prompt; echo x; end"},
 		{"dash -l", ".profile", common + "export PS1='custom> '", "PS2=x"},
