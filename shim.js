@@ -39,8 +39,6 @@ class Sidecar {
   #failures = 0
   #retryAt = 0
   #lastFailure = ''
-  /** How often a sidecar has been started. What an adapter remembers of one does not hold for the next. */
-  generation = 0
   /** @type {Set<() => void>} each gets a last chance to `notify` */
   beforeStop = new Set()
 
@@ -119,7 +117,7 @@ class Sidecar {
     if (!this.#lifetime) throw new Error('the row shell-sidecar is disabled; enable it in the profile patch')
     if (!this.#starting && !this.#connection && performance.now() >= this.#retryAt) this.#launch(this.#lifetime.signal)
 
-    // Waking every few milliseconds is how a stall or an abort is noticed during a start.
+    // Waking now and then is how a stall or an abort is noticed during a start.
     for (const began = performance.now(); this.#starting; await Promise.race([this.#starting, sleep(50)])) {
       signal?.throwIfAborted()
       if (optional && this.#connection?.stalled) throw new Error('the sidecar is not answering')
@@ -133,7 +131,6 @@ class Sidecar {
 
   /** @param {AbortSignal} lifetime */
   #launch(lifetime) {
-    this.generation++
     const starting = this.#open(lifetime).then(() => true, (error) => void (lifetime.aborted || this.#fail(error))).then((ready) => {
       if (this.#starting !== starting) return
       this.#starting = undefined

@@ -2,8 +2,6 @@
 package bundle
 
 import (
-	"slices"
-
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/page"
 	"dsh-shell-sidecar/handlers/page/settings"
@@ -23,12 +21,15 @@ func Rows(env *handlers.Env) []handlers.Row {
 	saved := settings.New(env)
 	presets := terminal.NewPresets(env)
 	squeezing, book := countedSqueeze(env)
-	return slices.Concat(
+	return append(
 		saved.Adopt(append(shell.Rows(env), squeezing)),
-		[]handlers.Row{book.Row(), page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets, Terminals: terminals})},
-		[]handlers.Row{terminals.Row(), ssh.Row(env, terminals)},
-		[]handlers.Row{workspaces.Row(), files.Row(workspaces)},
-		[]handlers.Row{presets.Row(terminals)},
-		[]handlers.Row{wsl.Row(env)},
+		book.Row(),
+		page.Row(env, page.Features{Savings: book, Settings: saved, Presets: presets, Terminals: terminals}),
+		terminals.Row(),
+		ssh.Row(env, terminals),
+		workspaces.Row(),
+		files.Row(workspaces),
+		presets.Row(terminals),
+		wsl.Row(env),
 	)
 }

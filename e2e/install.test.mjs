@@ -94,7 +94,7 @@ test('from the tarball, without Go', async (t) => {
   await t.test('is small, reproducible and publishable', () => {
     assert.ok(statSync(tarball).size < 25e6)
     output('cmp', [tarball, pack()])
-    assert.equal(readdirSync(join(packaged, 'prebuilt')).length, 6)
+    assert.deepEqual(readdirSync(join(packaged, 'prebuilt')), ['LICENSES', 'darwin-arm64', 'darwin-x64', 'linux-arm64', 'linux-x64', 'win32-arm64', 'win32-x64'])
     output('npm', ['publish', '--dry-run', '--offline', '--loglevel=error', tarball], { cwd: dirname(tarball) })
   })
   await t.test('works', async (t) => assertWorks(await startHost(t, { installed })))

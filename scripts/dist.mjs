@@ -1,7 +1,8 @@
 // `npm run dist [-- DIR]`: one tarball with a binary for each platform, in dist/ or DIR.
 // The same source and Go version give the same bytes.
 
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { npm, ROOT, run } from './run.mjs'
@@ -9,6 +10,17 @@ import { npm, ROOT, run } from './run.mjs'
 /** Node's names, which the shim looks for, and Go's. */
 const SYSTEMS = { linux: 'linux', darwin: 'darwin', win32: 'windows' }
 const PROCESSORS = { x64: 'amd64', arm64: 'arm64' }
+
+/** The binaries contain Go's runtime and our libraries, whose licences must travel with them. */
+function linkedLicences() {
+  const template = '{{with .Module}}{{if not .Main}}{{.Path}}\t{{.Dir}}{{end}}{{end}}'
+  const modules = execFileSync('go', ['list', '-deps', '-f', template, './sidecar'], { cwd: ROOT, encoding: 'utf8' })
+  return [...new Set(modules.trim().split('\n'))].sort().flatMap((line) => {
+    const [name, folder] = line.split('\t')
+    // The golang.org/x modules carry Go's own licence.
+    return readdirSync(folder).filter((file) => /^(LICEN[CS]E|COPYING)/i.test(file)).map((file) => `${name}\n\n${readFileSync(join(folder, file), 'utf8')}`)
+  }).join('\n\n')
+}
 
 const destination = resolve(process.argv[2] ?? join(ROOT, 'dist'))
 const { scripts: _scripts, devDependencies: _tools, ...published } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
@@ -30,5 +42,6 @@ for (const [platform, GOOS] of Object.entries(SYSTEMS)) {
     })
   }
 }
+writeFileSync(join(staging, 'prebuilt/LICENSES'), linkedLicences())
 mkdirSync(destination, { recursive: true })
 npm(['pack', '--loglevel=warn', '--pack-destination', destination], { cwd: staging })

@@ -106,7 +106,7 @@ export class Connection {
    * @param {Json} [caller]
    */
   notify(method, args, caller) {
-    if (!this.stalled) this.#send({ method }, 'params', { caller, args })
+    this.#send({ method }, 'params', { caller, args })
   }
 
   /** Closing stdin makes the sidecar end all that it started, and exit. */
