@@ -17,12 +17,16 @@ test("calls are shown in the host's own cards", needs('chromium', 'ssh', 'bash')
     ['pty_send', { id: 'pty-1', data: 'echo $((6 * 7)); false' }, 'terminal', '42'],
     ['pty_open', { command: 'expr 100 + 23' }, 'terminal', '123'],
     ['ssh_start', { host: 'box' }, 'terminal', 'pty-3'],
-    ['remote_open', { host: 'box', root }],
+    ['remote_open', { host: 'box', root }, 'terminal', 'ready'],
+    ['remote_list', {}, 'terminal', 'ready'],
+    ['remote_status', {}, 'terminal', '0 reconnects'],
     ['remote_exec', { command: 'sh sum.sh' }, 'terminal', '-1'],
     ['remote_grep', { pattern: 'echo' }, 'search', '2 - 3'],
     ['remote_read', { file_path: 'sum.sh' }, 'read', '2 - 3'],
     ['remote_edit', { file_path: 'sum.sh', old_string: '-', new_string: '+' }, 'diff', '2 + 3'],
     ['remote_write', { file_path: 'new.txt', content: 'fresh\n' }, 'diff', 'fresh'],
+    ['remote_ls', {}, 'terminal', 'new.txt'],
+    ['remote_close_workspace', { workspaceId: 'box' }, 'terminal', 'closed'],
   ]
   for (const [name, args] of calls) await host.call(name, args)
   await host.agent.finish()
@@ -32,7 +36,7 @@ test("calls are shown in the host's own cards", needs('chromium', 'ssh', 'bash')
   await page.getByRole('treeitem', { name: 'Ungrouped' }).click()
   await page.getByRole('treeitem').last().click()
   for (const [index, [name, , kind, text]] of calls.entries()) {
-    if (kind) await t.test(`${name}: ${kind}`, async () => {
+    await t.test(`${name}: ${kind}`, async () => {
       const call = page.locator(`[data-chat-call-id="call_${index + 1}"]`)
       await call.locator('[aria-expanded]').first().click()
       const shown = await call.locator(`[data-${kind}]`).innerText()

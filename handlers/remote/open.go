@@ -23,7 +23,7 @@ type openResult struct {
 const openHint = "Use the remote_* tools for this workspace: local tools see only its empty anchor."
 
 func (r openResult) Render() handlers.Rendering {
-	rendering := handlers.Plain(r.summary())
+	rendering := asCard(r.summary())
 	rendering.AddLine("%s", r.Hint)
 	return rendering
 }

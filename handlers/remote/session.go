@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"dsh-shell-sidecar/handlers"
@@ -17,7 +16,7 @@ import (
 	"dsh-shell-sidecar/handlers/ssh/openssh"
 )
 
-// The ways in which opening a session fails.
+// The ways in which opening or closing a session fails.
 const (
 	CodeInvalidEnv         handlers.Code = "REMOTE_INVALID_ENV"
 	CodeInvalidSessionKind handlers.Code = "REMOTE_INVALID_SESSION_KIND"
@@ -25,6 +24,9 @@ const (
 	CodeSessionAborted     handlers.Code = "REMOTE_SESSION_ABORTED"
 	CodeSessionExited      handlers.Code = "REMOTE_SESSION_EXITED"
 	CodeSessionOutputLimit handlers.Code = "REMOTE_SESSION_OUTPUT_LIMIT"
+	CodeSessionUnprobed    handlers.Code = "REMOTE_SESSION_CONNECTION_UNPROBED"
+	CodeSessionMismatch    handlers.Code = "REMOTE_SESSION_CONNECTION_MISMATCH"
+	CodeCleanupFailed      handlers.Code = "REMOTE_SESSION_CLEANUP_FAILED"
 )
 
 const maxStartupBytes = 64 << 10
@@ -112,7 +114,10 @@ func (s *Workspaces) openSession(ctx context.Context, call *handlers.Call, w *Wo
 	}
 	terminal, opened, err := s.startShell(ctx, call, request)
 	if socket != "" && exitedWith(opened, openssh.Failed) {
-		// The server allows only so many channels on one connection.
+		// The server allows only so many channels on one connection, and the socket may have been deleted.
+		if master, _ := request.Target.Option("ControlMaster"); strings.EqualFold(master, "yes") {
+			return sessionResult{}, w.whyNotShared(ctx, err)
+		}
 		request.Socket = ""
 		terminal, opened, err = s.startShell(ctx, call, request)
 	}
@@ -125,6 +130,14 @@ func (s *Workspaces) openSession(ctx context.Context, call *handlers.Call, w *Wo
 		return sessionResult{}, handlers.Errorf(CodeSessionAborted, "%s was closed while the session started", w.ID)
 	}
 	return sessionResult{opened, w.linkOf(started)}, nil
+}
+
+// whyNotShared is the error for a session that must use the workspace's connection and could not.
+func (w *Workspace) whyNotShared(ctx context.Context, cause error) error {
+	if err := w.connection.CheckMaster(ctx); err != nil {
+		return handlers.Errorf(CodeSessionUnprobed, "ControlMaster=yes, but the shared connection to %s does not answer; close its workspaces and open them again: %w", w.Host, err)
+	}
+	return handlers.Errorf(CodeSessionMismatch, "ControlMaster=yes, but %s takes no more sessions on the shared connection; close one: %w", w.Host, cause)
 }
 
 // startShell returns a terminal that is ready for input, or else closes it.
@@ -150,7 +163,9 @@ func (s *Workspaces) startShell(ctx context.Context, call *handlers.Call, reques
 	default:
 		return terminal, opened, nil
 	}
-	terminal.Close()
+	if _, left := end(terminal); left != nil {
+		err = fmt.Errorf("%w\nThe start had failed: %w", left, err)
+	}
 	return nil, opened, err
 }
 
@@ -182,26 +197,6 @@ func (w *Workspace) adopt(started remoteSession) bool {
 	return !w.closed
 }
 
-// closeSessions ends every agent's sessions in the workspace.
-func (w *Workspace) closeSessions() (ids []string) {
-	w.mu.Lock()
-	sessions := w.sessions
-	w.sessions, w.closed = nil, true
-	w.mu.Unlock()
-	wasOpen := make([]bool, len(sessions))
-	var closing sync.WaitGroup
-	for i, one := range sessions {
-		closing.Go(func() { wasOpen[i] = one.Close() })
-	}
-	closing.Wait()
-	for i, one := range sessions {
-		if wasOpen[i] {
-			ids = append(ids, one.ID)
-		}
-	}
-	return ids
-}
-
 func (w *Workspace) linkOf(one remoteSession) sessionLink {
 	return sessionLink{ssh.TransportOf(one.shared), w.connection.id, w.connection.Status().Shell}
 }
@@ -218,30 +213,4 @@ func (s *Workspaces) sessionRows(w *Workspace, owner string) []sessionRow {
 		}
 	}
 	return rows
-}
-
-type closeArgs struct {
-	WorkspaceID string `json:"workspaceId" required:"true"`
-}
-
-type closeResult struct {
-	Closed     bool     `json:"closed"`
-	SessionIDs []string `json:"sessionIds"`
-	name       string
-}
-
-func (r closeResult) Render() handlers.Rendering {
-	if !r.Closed {
-		return handlers.Plain(fmt.Sprintf("[%.200q does not name one open workspace]", r.name))
-	}
-	return handlers.Plain("[closed " + strings.Join(append([]string{r.name}, r.SessionIDs...), ", ") + "]")
-}
-
-func (s *Workspaces) closeTool(_ context.Context, call *handlers.Call, args closeArgs) (closeResult, error) {
-	result := closeResult{SessionIDs: []string{}, name: args.WorkspaceID}
-	if w, _ := named(s.all(call), args.WorkspaceID); w != nil {
-		result.Closed, result.name = true, w.ID
-		result.SessionIDs = append(result.SessionIDs, s.closeWhere(func(other *Workspace) bool { return other == w })...)
-	}
-	return result, nil
 }

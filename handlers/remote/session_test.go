@@ -11,6 +11,9 @@ import (
 
 	"dsh-shell-sidecar/handlers"
 	"dsh-shell-sidecar/handlers/handlerstest"
+	"dsh-shell-sidecar/handlers/pty"
+	"dsh-shell-sidecar/handlers/remote/link"
+	"dsh-shell-sidecar/handlers/ssh"
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
 
@@ -115,6 +118,57 @@ func TestSessionPastTheServersChannelLimitSaysThatItIsNotShared(t *testing.T) {
 	}
 	assert.Equal(t, 1, r.box.Connections())
 	assert.Equal(t, "per-session-connection", r.session(args{}).Transport.Shape)
+}
+
+func TestSessionThatMustShareIsRefusedWhenItCannot(t *testing.T) {
+	r := newRig(t, sshd.Options{Shell: "dash"})
+	r.fixture.NeedTerminals(t)
+	r.must(full, "remote_open", args{"host": "box", "root": r.box.Root, "options": []string{"ControlMaster=yes"}})
+	require.NoError(t, r.terminals.Config.Set([]byte(`{"maxSessions":9}`)))
+	for range 8 {
+		r.session(args{})
+	}
+	r.refused(CodeSessionMismatch, confined, "remote_open_session", shellIn(args{}))
+
+	runtimeDir, _ := r.Env.RuntimeDir()
+	require.NoError(t, os.RemoveAll(runtimeDir))
+	r.refused(CodeSessionUnprobed, confined, "remote_open_session", shellIn(args{}))
+	assert.Equal(t, 1, r.box.Connections())
+}
+
+// unkillable is a terminal whose program is this test.
+type unkillable struct{ *pty.Terminal }
+
+func (unkillable) Pid() int { return os.Getpid() }
+
+func TestClientThatOutlivesItsCloseIsReported(t *testing.T) {
+	r := sessionRig(t, sshd.Options{})
+	wasOpen, err := end(unkillable{r.workspaces.terminals.Lookup(r.session(args{}).SessionID)})
+	assert.True(t, wasOpen)
+	assert.Equal(t, CodeCleanupFailed, handlers.CodeOf(err))
+}
+
+func TestKeyThatAConfinedAgentAcceptedServesAWorkspace(t *testing.T) {
+	r := newRig(t, sshd.Options{UnknownKey: true, Jump: "hop"})
+	r.fixture.NeedTerminals(t)
+	r.fixture.Host(t, "hop", sshd.Options{UnknownKey: true})
+	declaration := args{"host": "box", "root": r.box.Root}
+	assert.Regexp(t, "SHA256:.*jump host", r.refused(link.CodeDead, full, "remote_open", declaration))
+
+	request := ssh.Request{Target: ssh.Destination{Host: "box"}.Target(), Mode: confined}
+	opened, err := ssh.Opener{Env: r.Env, Terminals: r.workspaces.terminals}.Open(t.Context(), r.Call("agent", confined), request)
+	require.NoError(t, err)
+	r.send(opened.SessionID, "yes")
+	r.send(opened.SessionID, "yes")
+	r.must(full, "remote_open", declaration)
+	assert.Equal(t, "[exit code: 0]", r.send(r.session(args{}).SessionID, "true"))
+}
+
+func TestAliasThatIsMeantForTunnelsServesAWorkspace(t *testing.T) {
+	r := sessionRig(t, sshd.Options{Config: "SessionType none\nStdinNull yes\nForkAfterAuthentication yes\nRequestTTY force\nRemoteCommand top"})
+	assert.Nil(t, r.rows()[0].Error)
+	assert.Equal(t, "ok\n", r.must(confined, "remote_exec", args{"command": "echo ok"}).Rendered.Text)
+	assert.Equal(t, "[exit code: 0]", r.send(r.session(args{}).SessionID, "true"))
 }
 
 func TestDroppedSessionStaysExited(t *testing.T) {

@@ -108,7 +108,7 @@ type listResult struct {
 
 func (r listResult) Render() handlers.Rendering {
 	if len(r.Workspaces) == 0 {
-		return handlers.Plain("No remote workspace is open.")
+		return asCard("No remote workspace is open.")
 	}
 	lines := make([]string, len(r.Workspaces))
 	for i, row := range r.Workspaces {
@@ -116,7 +116,7 @@ func (r listResult) Render() handlers.Rendering {
 			lines[i] += row.details()
 		}
 	}
-	return handlers.Plain(strings.Join(lines, "\n"))
+	return asCard(strings.Join(lines, "\n"))
 }
 
 func (s *Workspaces) describeAll(workspaces []*Workspace, owner string) []workspaceRow {

@@ -3,6 +3,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -147,7 +148,7 @@ func (s *Workspaces) release(w *Workspace) {
 }
 
 // closeWhere closes the workspaces that match, and returns the ids of the sessions that they had.
-func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (sessionIDs []string) {
+func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (sessionIDs []string, err error) {
 	var closed []*Workspace
 	s.mu.Lock()
 	s.open = slices.DeleteFunc(s.open, func(w *Workspace) bool {
@@ -158,15 +159,19 @@ func (s *Workspaces) closeWhere(matches func(*Workspace) bool) (sessionIDs []str
 	})
 	s.mu.Unlock()
 	for _, w := range closed {
-		sessionIDs = append(sessionIDs, w.closeSessions()...)
+		ids, left := w.closeSessions()
+		sessionIDs, err = append(sessionIDs, ids...), errors.Join(err, left)
 		s.release(w)
 	}
-	return sessionIDs
+	if err != nil {
+		s.env.Log.Warn().Err(err).Msg("a workspace was not closed cleanly")
+	}
+	return sessionIDs, err
 }
 
 // reconfigure closes the workspaces that the config no longer declares, and leaves the rest connected.
 func (s *Workspaces) reconfigure() {
-	s.closeWhere(func(w *Workspace) bool {
+	_, _ = s.closeWhere(func(w *Workspace) bool {
 		declaration, marker := s.declaration(w.ID)
 		return w.declared && (declaration == nil || marker.Connection != w.marker.Connection)
 	})
@@ -186,7 +191,7 @@ func (s *Workspaces) declaration(id string) (*Declaration, anchor.Marker) {
 }
 
 func (s *Workspaces) unload() {
-	s.closeWhere(func(*Workspace) bool { return true })
+	_, _ = s.closeWhere(func(*Workspace) bool { return true })
 }
 
 func find(workspaces []*Workspace, id string) *Workspace {

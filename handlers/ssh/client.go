@@ -4,7 +4,6 @@ package ssh
 import (
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -37,19 +36,6 @@ func FindClient(env *handlers.Env, keyDir string) (openssh.Client, error) {
 	path := slices.DeleteFunc(filepath.SplitList(environ.Get("PATH")), env.AgentWritable)
 	environ = environ.With(map[string]string{"PATH": strings.Join(path, string(os.PathListSeparator))})
 	return openssh.Client{Program: program, Env: environ, Dir: dir, KeyDir: keyDir}, nil
-}
-
-// WritableConfig names the user's ssh configuration if an agent can write it, and so make ssh run anything.
-func WritableConfig(env *handlers.Env) string {
-	// ssh asks the account database for the home folder, not $HOME.
-	account, err := user.Current()
-	if err != nil || account.HomeDir == "" {
-		return ""
-	}
-	if config := filepath.Join(account.HomeDir, ".ssh", "config"); env.AgentWritable(config) {
-		return config
-	}
-	return ""
 }
 
 // Needs gives the mode that connecting to an agent's target takes, and words for the gate that say why.

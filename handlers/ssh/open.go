@@ -82,9 +82,14 @@ func (o Opener) Start(ctx context.Context, call *handlers.Call, request Request)
 	use := openssh.Use{
 		Terminal: true, Prompts: !request.Workspace, Primary: !request.Workspace,
 		Socket: request.Socket, OnlyShared: request.Socket != "", Command: command,
+		SpareKnownHosts: request.Workspace || request.Mode != handlers.FullAccess,
+	}
+	target, err := client.Resolve(ctx, request.Target, use)
+	if err != nil {
+		return nil, &handlers.Error{Code: pty.CodeSpawnFailed, Err: err}
 	}
 	return o.Terminals.Open(ctx, call, pty.Spec{
-		Argv: client.Argv(request.Target, use), Label: strings.TrimSpace("ssh " + request.Target.Host + " " + request.Shell),
+		Argv: client.Argv(target, use), Label: strings.TrimSpace("ssh " + request.Target.Host + " " + request.Shell),
 		Env: handlers.Environ(client.Env).With(map[string]string{"TERM": ""}), Dir: client.Dir,
 		Mode: request.Mode, Unconfined: true, Relay: true, Nonce: nonce, NoHooks: true,
 		Shell: request.ShellTarget, IdleTimeout: request.IdleTimeout, MaxSessions: request.MaxSessions,

@@ -1,8 +1,10 @@
 package ssh
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +15,7 @@ import (
 	"dsh-shell-sidecar/handlers/pty"
 	"dsh-shell-sidecar/handlers/pty/ptytest"
 	"dsh-shell-sidecar/handlers/pty/session"
+	"dsh-shell-sidecar/internal/testkit"
 	"dsh-shell-sidecar/internal/testkit/sshd"
 )
 
@@ -127,15 +130,89 @@ func TestUnknownKeyWaitsForADecisionAndAChangedOneIsRefused(t *testing.T) {
 	started := r.start(args{})
 	assert.Equal(t, session.Input, started.State)
 	assert.Contains(t, started.InitialOutput, "SHA256:")
-	known, _ := os.ReadFile(r.box.KnownHosts)
-	assert.Empty(t, known)
 	assert.Contains(t, r.send(started, "yes"), "[at the shell prompt]")
 	assert.Equal(t, "[exit code: 1]", r.send(started, "false"))
+	assert.Empty(t, knownTo(t, r.box), "a confined agent's answer stays in the runtime folder")
+	assert.Equal(t, session.Ready, r.start(args{}).State)
 
 	require.NoError(t, r.box.ChangeKey())
 	refused := r.start(args{})
 	assert.Equal(t, session.Exited, refused.State)
 	assert.Contains(t, refused.InitialOutput, "HAS CHANGED")
+}
+
+func knownTo(t *testing.T, host *sshd.Host) string {
+	known, err := os.ReadFile(host.KnownHosts)
+	require.NoError(t, err)
+	return string(known)
+}
+
+func TestOnlyFullAccessSavesAKeyForGood(t *testing.T) {
+	r := newRig(t, sshd.Options{UnknownKey: true})
+	r.send(r.start(args{}), "yes")
+	r.mode = handlers.FullAccess
+	started := r.start(args{})
+	require.Equal(t, session.Input, started.State, "what a confined agent accepted is asked again")
+	r.send(started, "yes")
+	assert.Contains(t, knownTo(t, r.box), "ssh-ed25519")
+
+	require.NoError(t, r.box.ChangeKey())
+	require.NoError(t, os.Remove(filepath.Join(filepath.Dir(r.Workspace), "run", "ssh", "known_hosts")))
+	r.mode = handlers.WorkspaceWrite
+	assert.Contains(t, r.start(args{}).InitialOutput, "HAS CHANGED")
+}
+
+func TestJumpHostsSpareTheUsersKnownHostsToo(t *testing.T) {
+	for _, shell := range []string{"dash", "fish", "tcsh"} {
+		t.Run(shell, func(t *testing.T) {
+			r := newRig(t, sshd.Options{})
+			t.Setenv("SHELL", testkit.Program(t, shell)) // it reads the ProxyCommand
+			r.Env.RuntimeDir = func() (string, error) { return filepath.Join(r.Env.Home, `it's 100% "$odd"!`), nil }
+			first := r.fixture.Host(t, "first", sshd.Options{UnknownKey: true, Config: "StrictHostKeyChecking accept-new\nUpdateHostKeys yes"})
+			second := r.fixture.Host(t, "second", sshd.Options{Jump: "first"})
+			third := r.fixture.Host(t, "third", sshd.Options{UnknownKey: true})
+			started := r.start(args{"jump": fmt.Sprintf("second,third:%d", third.Port)})
+			assert.Contains(t, started.InitialOutput, strconv.Itoa(first.Port))
+			assert.Contains(t, r.send(started, "yes"), strconv.Itoa(third.Port))
+			assert.Contains(t, r.send(started, "yes"), "[at the shell prompt]")
+			assert.Equal(t, 1, second.Connections())
+			assert.Empty(t, knownTo(t, first)+knownTo(t, third))
+		})
+	}
+}
+
+func TestJumpLoopAndBadOptionAreNamed(t *testing.T) {
+	r := newRig(t, sshd.Options{Jump: "hop"})
+	r.fixture.Host(t, "hop", sshd.Options{Jump: "box"})
+	_, err := r.try("ssh_start", args{"host": "box"})
+	require.ErrorContains(t, err, "is a loop")
+	_, err = r.try("ssh_start", args{"host": "box", "options": []string{"Ciphers=rot13"}})
+	require.ErrorContains(t, err, "rot13")
+}
+
+func TestStricterCheckingInTheUsersConfigHolds(t *testing.T) {
+	r := newRig(t, sshd.Options{UnknownKey: true, Config: "StrictHostKeyChecking yes"})
+	for _, r.mode = range []handlers.Mode{handlers.WorkspaceWrite, handlers.FullAccess} {
+		assert.Contains(t, r.start(args{}).InitialOutput, "Host key verification failed")
+	}
+	r.mode = handlers.WorkspaceWrite
+	assert.Contains(t, r.start(args{"options": []string{"StrictHostKeyChecking=ask"}}).InitialOutput, "Host key verification failed")
+}
+
+func TestIncludedFileThatAnAgentCanWriteIsFound(t *testing.T) {
+	host := handlerstest.New(t)
+	host.Call("agent", handlers.WorkspaceWrite)
+	home := filepath.Dir(host.Workspace)
+	require.NoError(t, os.Mkdir(filepath.Join(home, ".ssh"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(home, ".ssh", "config"), []byte("Include config m*e\n"), 0o600))
+	for text, writable := range map[string]bool{
+		"Include ~/home/* # ~/work/a\n#Include ~/work/b": false,
+		"Host a\r\n  INCLUDE=x \"~/work/not yet\"\r\n":   true,
+		"include ../w*/ssh_config":                       true,
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(home, ".ssh", "more"), []byte(text), 0o600))
+		assert.Equal(t, writable, writablePart(host.Env, home, "config", map[string]bool{}) != "", text)
+	}
 }
 
 func TestNothingIsTypedIntoAPasswordPrompt(t *testing.T) {

@@ -82,5 +82,5 @@ func (r listResult) Render() handlers.Rendering {
 	} else if r.Total == 0 {
 		lines = append(lines, "(empty)")
 	}
-	return handlers.Plain(strings.Join(lines, "\n"))
+	return handlers.Rendering{Text: strings.Join(lines, "\n"), Card: handlers.Card{"card": "terminal"}}
 }

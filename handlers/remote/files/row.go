@@ -50,7 +50,7 @@ func (f *feature) tools() []handlers.Tool {
 	}
 	return []handlers.Tool{
 		handlers.NewTool(handlers.Tool{
-			Name: "remote_ls", ReadOnly: true, Card: pending("read", "List remote {path}"),
+			Name: "remote_ls", ReadOnly: true, Card: handlers.Card{"card": "terminal", "title": "list remote {path}"},
 			Description: "List a remote folder. Relative remote paths start at the workspace's root; workspaceId is needed only if several are open.",
 		}, f.list),
 		handlers.NewTool(handlers.Tool{

@@ -57,6 +57,11 @@ func (l *Link) connectMaster(ctx context.Context) error {
 	if l.shared {
 		use.Master, use.Socket = true, rand.Text()[:16]
 	}
+	route, err := l.resolve(ctx, use)
+	if err != nil {
+		return err
+	}
+	l.update(func(s *state) { s.route = route })
 	p, err := l.start(use)
 	if err != nil {
 		return err

@@ -62,7 +62,12 @@ var keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // offeredKey connects again to learn the fingerprint, which ssh prints in batch mode only when verbose.
 func (l *Link) offeredKey(ctx context.Context) string {
 	const unknown = "its fingerprint could not be read"
-	p, err := l.start(openssh.Use{Verbose: true, Command: "exit"})
+	use := openssh.Use{Verbose: true, Command: "exit"}
+	route, err := l.resolve(ctx, use)
+	if err != nil {
+		return unknown
+	}
+	p, err := l.startWith(route, use, allIsNoise)
 	if err != nil {
 		return unknown
 	}
@@ -76,7 +81,7 @@ func (l *Link) offeredKey(ctx context.Context) string {
 		return unknown
 	}
 	offered := keys[len(keys)-1][1]
-	if len(keys) > 1 || l.target.Jump != "" {
+	if _, jumps := route.Option("ProxyCommand"); jumps {
 		offered += " (the last key offered on the way, which may be a jump host's)"
 	}
 	return offered

@@ -40,7 +40,8 @@ type Link struct {
 }
 
 type state struct {
-	master  *process // nil without sharing
+	route   openssh.Target // the target, as last resolved
+	master  *process       // nil without sharing
 	socket  string
 	shell   *Shell
 	files   *fileChannel
@@ -95,6 +96,19 @@ func (l *Link) Connect(ctx context.Context) error {
 func (l *Link) Socket(ctx context.Context) (string, error) {
 	current, err := l.await(ctx, state.hasShell)
 	return current.socket, err
+}
+
+// CheckMaster asks the shared connection's own process whether it is there.
+func (l *Link) CheckMaster(ctx context.Context) error {
+	p, err := l.start(openssh.Use{Socket: l.snapshot().socket, CheckMaster: true})
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, p.stop)()
+	if p.finish(); p.exitCode != 0 {
+		return errors.New(p.lastWords())
+	}
+	return nil
 }
 
 // Close ends the link and waits for its processes.

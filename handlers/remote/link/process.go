@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -33,19 +34,38 @@ type process struct {
 	exitCode int
 }
 
-func (l *Link) start(use openssh.Use) (*process, error) {
-	return l.startWith(use, func(noise io.Writer, stderr io.Reader) { _, _ = io.Copy(noise, stderr) })
+// resolve gives the target to run ssh with. A workspace asks no question, and so writes no known hosts.
+func (l *Link) resolve(ctx context.Context, use openssh.Use) (route openssh.Target, err error) {
+	client, err := l.settings.Client()
+	if err == nil {
+		use.SpareKnownHosts = true
+		route, err = client.Resolve(ctx, l.target, use)
+	}
+	return route, coded(err)
 }
 
+func coded(err error) error {
+	if err == nil || handlers.CodeOf(err) != "" {
+		return err
+	}
+	return &handlers.Error{Code: CodeDead, Err: err}
+}
+
+func (l *Link) start(use openssh.Use) (*process, error) {
+	return l.startWith(l.snapshot().route, use, allIsNoise)
+}
+
+func allIsNoise(noise io.Writer, stderr io.Reader) { _, _ = io.Copy(noise, stderr) }
+
 // startWith runs ssh, and gives its stderr to a function that says which part is noise.
-func (l *Link) startWith(use openssh.Use, readStderr func(noise io.Writer, stderr io.Reader)) (*process, error) {
+func (l *Link) startWith(route openssh.Target, use openssh.Use, readStderr func(noise io.Writer, stderr io.Reader)) (*process, error) {
 	client, err := l.settings.Client()
 	if err != nil {
-		return nil, &handlers.Error{Code: cmp.Or(handlers.CodeOf(err), CodeDead), Err: err}
+		return nil, coded(err)
 	}
-	argv := client.Argv(l.target, use)
+	argv := client.Argv(route, use)
 	cmd := exec.Command(argv[0], argv[1:]...)
-	// BatchMode does not reach a jump host's ssh, which must not open a dialog either.
+	// BatchMode does not reach the ssh in a user's ProxyCommand, which must not open a dialog either.
 	cmd.Env, cmd.Dir = handlers.Environ(client.Env).With(map[string]string{"SSH_ASKPASS_REQUIRE": "never"}), client.Dir
 	pipes, kill, err := startPiped(cmd)
 	if err != nil {

@@ -49,7 +49,7 @@ func (l *Link) Run(ctx context.Context, script Script) (int, error) {
 		return 0, err
 	}
 	r := &run{link: l, script: script, socket: socket, mark: newMark(), begun: make(chan struct{}), stderrDone: make(chan struct{})}
-	if r.process, err = l.startWith(openssh.Use{Socket: socket, Command: openssh.ReadScript}, r.readStderr); err != nil {
+	if r.process, err = l.startWith(l.snapshot().route, openssh.Use{Socket: socket, Command: openssh.ReadScript}, r.readStderr); err != nil {
 		return 0, err
 	}
 	defer func() {

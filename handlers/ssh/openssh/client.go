@@ -29,10 +29,14 @@ type Use struct {
 	Terminal bool // ask for a remote terminal
 	Prompts  bool // ssh may ask for a password or about a host key
 	Primary  bool // the one run for a target that opens its port forwards
+	// SpareKnownHosts keeps ssh and its jump hosts from writing the user's known hosts. A key that is accepted
+	// goes to a file in Dir, which every such run also reads. It takes effect through [Client.Resolve].
+	SpareKnownHosts bool
 
-	Socket     string // control socket, relative to Dir; empty for a connection of its own
-	Master     bool   // listen on Socket
-	OnlyShared bool   // fail where ssh would quietly connect by itself
+	Socket      string // control socket, relative to Dir; empty for a connection of its own
+	Master      bool   // listen on Socket
+	OnlyShared  bool   // fail where ssh would quietly connect by itself
+	CheckMaster bool   // only ask whether a master listens on Socket
 
 	Subsystem bool // Command names a subsystem
 	Verbose   bool
@@ -45,22 +49,19 @@ func (c Client) Argv(t Target, use Use) []string {
 	if use.Terminal {
 		argv[1] = "-tt"
 	}
-	if t.Jump != "" && !use.OnlyShared {
-		argv = append(argv, "-J", t.Jump)
+	if use.OnlyShared {
+		t.Jump = ""
 	}
-	if t.Port != 0 {
-		argv = append(argv, "-p", strconv.Itoa(t.Port))
-	}
+	argv = append(argv, t.routeArgs()...)
 	for _, option := range slices.Concat(defaultOptions(t, use), fixedOptions(t, use)) {
 		argv = append(argv, "-o", option)
 	}
-	for _, option := range t.Options {
-		if option.Value != "" || !option.is("ServerAliveInterval", "ServerAliveCountMax") {
-			argv = append(argv, "-o", c.locateKey(option).String())
-		}
-	}
+	argv = append(argv, c.optionArgs(t.Options, use)...)
 	if use.Subsystem {
 		argv = append(argv, "-s")
+	}
+	if use.CheckMaster {
+		argv = append(argv, "-O", "check")
 	}
 	if use.Verbose {
 		argv = append(argv, "-v")
@@ -70,6 +71,27 @@ func (c Client) Argv(t Target, use Use) []string {
 		argv = append(argv, use.Command)
 	}
 	return argv
+}
+
+func (t Target) routeArgs() (args []string) {
+	if t.Jump != "" {
+		args = append(args, "-J", t.Jump)
+	}
+	if t.Port != 0 {
+		args = append(args, "-p", strconv.Itoa(t.Port))
+	}
+	return args
+}
+
+func (c Client) optionArgs(options []Option, use Use) (args []string) {
+	for _, option := range options {
+		keepsDefault := option.Value == "" && option.is("ServerAliveInterval", "ServerAliveCountMax")
+		// ssh refuses a SessionType beside -s and -W, which set their own.
+		if !keepsDefault && (!use.Subsystem || !option.is("SessionType")) {
+			args = append(args, "-o", c.locateKey(option).String())
+		}
+	}
+	return args
 }
 
 // defaultOptions override the user's configuration and yield to the target's options.

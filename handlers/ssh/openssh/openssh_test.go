@@ -91,6 +91,12 @@ func TestSSHReadsTheArgumentsAsMeant(t *testing.T) {
 	assert.NotContains(t, settings(Use{}), "\nlocalforward ")
 }
 
+func TestLastHop(t *testing.T) {
+	assert.Equal(t, Target{Host: "a"}, lastHop("a"))
+	assert.Equal(t, Target{Host: "me@corp@::1", Port: 22, Jump: "a,b:2"}, lastHop("a,b:2,me@corp@[::1]:22"))
+	assert.Equal(t, Target{Host: "::1"}, lastHop("ssh://[::1]"))
+}
+
 func TestScriptsReadTheSameInEveryLoginShell(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the remote shells are POSIX programs")

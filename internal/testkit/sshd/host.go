@@ -25,6 +25,7 @@ type Options struct {
 	Jump       string        // ProxyJump value, made of other aliases
 	RoundTrip  time.Duration // latency that the link adds
 	Login      string        // more sh for the login script
+	Config     string        // more lines for its block of the client's configuration
 }
 
 // Host is one running server.
@@ -53,7 +54,7 @@ func (f *Fixture) Start(alias string, o Options) (*Host, error) {
 		return nil, err
 	}
 	dir := filepath.Join(base, "hosts", alias)
-	h := &Host{Alias: alias, Home: filepath.Join(dir, "home"), Root: filepath.Join(dir, "home", "project"), KnownHosts: filepath.Join(dir, "known_hosts"), dir: dir}
+	h := &Host{Alias: alias, Home: filepath.Join(dir, "home"), Root: filepath.Join(dir, "home", "project"), KnownHosts: filepath.Join(dir, "known hosts"), dir: dir}
 	if err := errors.Join(os.MkdirAll(h.Root, 0o700), h.writeLogin(o), h.writeServerConfig(base, o)); err != nil {
 		return nil, err
 	}
@@ -202,6 +203,7 @@ func (h *Host) writeClientConfig(o Options) error {
 	}
 	var config strings.Builder
 	fmt.Fprintf(&config, "Host %s\n  Port %d\n  UserKnownHostsFile \"%s\"\n", h.Alias, h.Port, h.KnownHosts)
+	config.WriteString(o.Config + "\n")
 	if o.Jump != "" {
 		fmt.Fprintf(&config, "  ProxyJump %s\n", o.Jump)
 	}
