@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { BURIED_ERROR, FAILING_BUILD } from './support/build-log.mjs'
 import { startHost } from './support/host.mjs'
-import { needs } from './support/system.mjs'
+import { needs, waitFor } from './support/system.mjs'
 
 const NOTICE = /^\[dsh-tool-squeeze\] /
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join('')
@@ -67,6 +67,21 @@ test('with the default config', async (t) => {
     assert.ok(text.includes(BURIED_ERROR) && text.endsWith('[status: completed, exit code: 2]'), text)
   })
 
+  await t.test('a job that overflows does not repeat what a small read showed', async () => {
+    const [id] = /bash-\d+/.exec(await host.bash('echo "error: early"; until [ -e go ]; do sleep 0.02; done; sh build.sh', { run_in_background: true }))
+    await waitFor('the first line', async () => (await host.call('job_output', { job_id: id })).includes('error: early'))
+    await host.bash('touch go')
+    const text = await host.call('job_output', { job_id: id, wait: true })
+    assert.ok(text.includes(BURIED_ERROR) && !text.includes('error: early'), text)
+  })
+
+  await t.test('read reaches a gap inside a long line', async () => {
+    const text = await host.bash('seq -f "item%g" -s " " 20000')
+    const [, lastShown, offset] = /item(\d+) \[… \d+ bytes of line 1, wrapped (\d+)-/.exec(text)
+    const rows = await host.call('read', { file_path: originalOf(text, 'wrapped'), offset: Number(offset), limit: 2 })
+    assert.ok(rows.replace(/\n\d+: /g, '').includes(` item${Number(lastShown) + 2} `), rows)
+  })
+
   await t.test('a command that times out keeps its markers', async () => {
     const text = await host.bash('sh build.sh; sleep 60', { timeoutMs: 1500 })
     assert.ok(text.includes(BURIED_ERROR))
@@ -97,6 +112,20 @@ test('a patch takes effect, and a retained original is never compressed again', 
   assert.match(text, /^\[dsh-tool-squeeze\] Original: .+\nstep 1 done/)
   assert.equal(await host.bash(`grep step ${originalOf(text)}`), lines(120, (n) => `step ${n} done`))
   assert.doesNotMatch(await host.bash('cat jobs.json'), NOTICE)
+})
+
+test('a fetched page keeps its status, its error and its sections', async (t) => {
+  const host = await startHost(t, { probe: true, patch: [{ id: 'tool-web', config: { fetch: true } }] })
+  const section = (n) => `<h2>Route ${n}</h2>${lines(9, (k) => `<p>${'The ferries stayed in port until the ice had broken up. '.repeat(k)}Crossing ${n}.${k} opens later.</p>`)}`
+  const content = `<div role="alert">Error: the timetable could not be loaded</div>${lines(40, section)}`
+  // The host ships no fetch provider. This one opens no connection.
+  const [{ text }] = await host.probe(async ({ ctx, call }, page) => {
+    const fetch = async ({ url }) => ({ url, statusCode: 503, truncated: false, body: { kind: 'html', content: page } })
+    ctx.get('web').registerFetchProvider({ id: 'canned', available: () => true, fetch })
+    return (await call('web_fetch', { url: 'http://127.0.0.1/timetable' })).content
+  }, content)
+  assert.match(text, NOTICE)
+  for (const kept of ['HTTP 503', 'the timetable could not be loaded', '## Route 1\n', '## Route 40\n']) assert.ok(text.includes(kept), `${kept} in ${text}`)
 })
 
 test('PowerShell', needs('pwsh'), async (t) => {

@@ -50,7 +50,7 @@ async function squeeze(ctx, settings, exec, result, decision) {
   if (settings.exactTools.includes(exec.name) || blocks.some((block) => block.type !== 'text')) return
   const text = blocks.map((block) => block.text).join(SHELL_TOOLS.includes(exec.name) ? '' : '\n')
   const source = sourceOf(exec, result.value, text)
-  if (Buffer.byteLength(text) < settings.floorBytes && !hasMore(source)) return
+  if (Buffer.byteLength(text) < settings.floorBytes && !needsSidecar(source)) return
   watchOwner(exec.agent)
   const params = { tool: exec.name, text, inlineBytes: inlineBytes(ctx), ...source }
   const squeezed = await sidecar.call(METHOD, params, { ...onBehalfOf(ctx, { exec }), deadlineMs: DEADLINE_MS })
@@ -75,12 +75,12 @@ function sourceOf(exec, value, text) {
   if (SHELL_TOOLS.includes(exec.name)) {
     const { rewritten, streamFiles } = runOf(exec)
     const shell = value?.kind === 'foreground' ? { exitCode: value.exitCode, stdout: value.stdout, stderr: value.stderr } : undefined
-    const job = value?.kind === 'promoted' ? { kind: exec.name, ...streamFiles?.() } : undefined
+    const job = value?.kind === 'promoted' ? { id: value.jobId, kind: exec.name, ...streamFiles?.() } : undefined
     return { command: exec.arguments?.command, rewritten, shell, job }
   }
   if (exec.name === 'job_output' && value?.job) {
     const run = jobRuns.get(exec.agent)?.get(value.job.id)
-    return { rewritten: run?.rewritten, job: { kind: value.job.kind, label: value.job.label, ...run?.streamFiles?.() } }
+    return { rewritten: run?.rewritten, job: { id: value.job.id, kind: value.job.kind, label: value.job.label, ...run?.streamFiles?.() } }
   }
   const isOurs = value?.rendered && Object.values(manifest.rows).some((row) => row.tools?.some((/** @type {Json} */ tool) => tool.name === exec.name))
   if (!isOurs) return {}
@@ -89,8 +89,12 @@ function sourceOf(exec, value, text) {
   return { own: { output, command, exitCode } }
 }
 
-/** Whether a file holds more than the text shows. @param {Json} source */
-const hasMore = ({ shell, own }) => shell?.stdout?.spillPath || shell?.stderr?.spillPath || own?.output?.some((/** @type {Json} */ span) => span.file)
+/**
+ * Whether even a short text matters: a file holds more, or it marks how far a job has been read.
+ * @param {Json} source
+ */
+const needsSidecar = ({ shell, job, own }) => SHELL_TOOLS.includes(job?.kind) ||
+  shell?.stdout?.spillPath || shell?.stderr?.spillPath || own?.output?.some((/** @type {Json} */ span) => span.file)
 
 /** The cap that the host's spill policy puts on our result. @param {HostContext} ctx */
 function inlineBytes(ctx) {

@@ -29,6 +29,7 @@ type Result struct {
 
 // Job is a background job whose new output was read.
 type Job struct {
+	ID              string `json:"id"`
 	Kind            string `json:"kind"`
 	Label           string `json:"label"`
 	StdoutSpillPath string `json:"stdoutSpillPath"`
@@ -50,6 +51,7 @@ const (
 	stderrHeading   = "[stderr]\n"
 	truncatedMarker = "\n[output truncated;"
 	promotedMarker  = "\n[still running after "
+	noNewOutput     = "(no new output)"
 	droppedMarker   = "[some output was dropped from memory;"
 )
 
@@ -100,6 +102,17 @@ func (s *streamReader) splitOwn(in *pipeline.Input, text string, own handlers.Re
 		}
 	}
 	in.Parts = append(in.Parts, words(text[pos:]))
+	// The notice will name a copy that lasts, so a line that points to a passing file can go.
+	for i := 0; i < len(in.Parts) && s.config.Get().RetainOriginal; i++ {
+		in.Parts[i].Text = withoutLines(in.Parts[i].Text, s.passing)
+	}
+}
+
+// withoutLines leaves out the lines of text that name one of the paths.
+func withoutLines(text string, paths []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(line, path) })
+	}), "")
 }
 
 // splitShell takes the streams of a finished command. It returns false if text is not their rendering,
@@ -150,7 +163,7 @@ func (s *streamReader) splitText(in *pipeline.Input, r Result) {
 	}
 	isDropped := func(marker string) bool { return strings.HasPrefix(marker, droppedMarker) }
 	in.Clipped = slices.ContainsFunc(markers, isDropped)
-	if in.Clipped && r.Job != nil && s.extendJob(*r.Job, stdout, stderr) {
+	if r.Job != nil && s.extendJob(*r.Job, in.Clipped, stdout, stderr) {
 		markers = slices.DeleteFunc(markers, isDropped)
 	}
 	in.Parts = append(in.Parts, words(strings.Join(markers, "")))

@@ -77,7 +77,7 @@ func (s *squeezer) postExecute(ctx context.Context, call *handlers.Call, r Resul
 	if !config.Enabled || isExact(r) || slices.Contains(config.ExcludeTools, r.Tool) || s.observer != nil && !s.observer.IsOn(call.Owner) {
 		return Reply{}, nil
 	}
-	reader := streamReader{squeezer: s, owner: call.Owner}
+	reader := streamReader{squeezer: s, owner: call.Owner, reached: map[jobStream]int{}}
 	defer reader.release()
 	reader.expect(len(r.Text))
 	out, err := pipeline.Squeeze(config, reader.input(r), s.retainer(ctx, call, r.Tool))
@@ -87,7 +87,7 @@ func (s *squeezer) postExecute(ctx context.Context, call *handlers.Call, r Resul
 	if out == nil {
 		return Reply{}, nil
 	}
-	reader.commit()
+	reader.commit(out.Text)
 	if s.observer != nil {
 		s.observer.Squeezed(call, Saving{Processor: out.Processor, Before: stockTokens(r), After: out.Tokens, Originals: out.Originals})
 	}

@@ -190,6 +190,21 @@ func TestAJobIsReadFromWhereTheLastReadEnded(t *testing.T) {
 	assert.Regexp(t, `lines: 80\d\d-119\d\d\]`, second)
 }
 
+func TestAJobThatOverflowsDoesNotRepeatWhatSmallReadsShowed(t *testing.T) {
+	f, log := newFixture(t), build(1, 16_000)
+	job := &Job{ID: "bash-1", Kind: "bash", StdoutSpillPath: f.write("job.log", log)}
+	for _, shown := range []string{build(3990, 4010), "[stderr]\nslow disk\n", "(no new output)\n"} {
+		assert.Empty(t, f.squeeze(Result{Tool: "job_output", Job: job, Text: shown + "[status: running]"}))
+	}
+	overflow := Result{Tool: "job_output", Job: job, Text: tail(log) + "[some output was dropped from memory; full output: x]\n[status: running]"}
+	text := f.squeeze(overflow)
+	assert.NotContains(t, text, buried)
+	assert.Contains(t, text, "lines.\ncompiling unit 4011 ")
+
+	job.ID = "bash-2"
+	assert.Contains(t, f.squeeze(overflow), buried, "each job has its own place")
+}
+
 func TestACommandThatBecameAJobKeepsItsAdvice(t *testing.T) {
 	const advice = "[still running after 60000ms; moved to background job bash-1]\nRead more with job_output."
 	f, log := newFixture(t), build(1, 8000)
@@ -211,13 +226,21 @@ func TestOnlyTheSpansOfOurOwnToolsAreCompressed(t *testing.T) {
 	var own handlers.Rendering
 	own.AddLine("session t1")
 	own.AddOutput(build(7990, 8000), file)
+	own.AddLine("[output truncated; full output: %s]", file)
 	own.AddLine("[exit code: 2]")
 
+	require.NoError(t, f.row.Config.Set(json.RawMessage(`{"retainOriginal":false}`)))
+	assert.Contains(t, f.squeeze(Result{Tool: "pty_send", Text: own.Text, Own: &own}), file)
+	require.FileExists(t, file, "it is named, and there is no copy")
+
+	require.NoError(t, f.row.Config.Set(json.RawMessage(`{}`)))
 	text := f.squeeze(Result{Tool: "pty_send", Text: own.Text, Own: &own})
 	assert.Regexp(t, `(?s)\nsession t1\ncompiling unit 1 .*`+buried+`.*8000.*\n\[exit code: 2\]$`, text)
 	path, content := f.original(text)
 	assert.NotEqual(t, file, path, "the runtime folder does not last")
 	assert.Equal(t, log, content)
+	assert.NotContains(t, text, file)
+	assert.NoFileExists(t, file)
 }
 
 func TestAPartialConfigKeepsTheOtherDefaults(t *testing.T) {

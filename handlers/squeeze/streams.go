@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
-	"sync"
 
 	"dsh-shell-sidecar/handlers/squeeze/pipeline"
 )
@@ -17,8 +17,9 @@ import (
 type streamReader struct {
 	*squeezer
 	owner   string
-	reached map[string]int // how far each job's file was read
-	done    func()         // ends pipeline.Frugal
+	reached map[jobStream]int // how far each job's file was read
+	passing []string          // the files that were read in the runtime folder
+	done    func()            // ends pipeline.Frugal
 }
 
 // read returns the contents of a file that a sandboxed command may have swapped for something else.
@@ -58,7 +59,6 @@ func (s *streamReader) release() {
 
 // through returns the file up to the end of shown, and false if shown is not from that file.
 func (s *streamReader) through(path string, shown []byte) ([]byte, bool) {
-	const compared = 512
 	if path == "" {
 		return nil, false
 	}
@@ -67,20 +67,30 @@ func (s *streamReader) through(path string, shown []byte) ([]byte, bool) {
 		s.env.Log.Debug().Err(err).Str("path", path).Msg("only the end of a stream is compressed")
 		return nil, false
 	}
-	// The host has replaced invalid bytes, so only what follows the last of them can match.
-	end := shown[max(0, len(shown)-compared):]
-	if at := bytes.LastIndex(end, []byte("\uFFFD")); at >= 0 {
-		end = end[at+len("\uFFFD"):]
-	}
-	end = bytes.TrimSuffix(end, []byte("\n"))
+	end := endingOf(shown)
 	at := bytes.LastIndex(data, end)
 	if at < 0 || len(data) < len(shown)/3 {
 		return nil, false
 	}
-	if at += len(end); at < len(data) && data[at] == '\n' {
-		at++
+	return data[:pastLineFeed(data, at+len(end))], true
+}
+
+// endingOf returns the end of what the host showed of a stream, as far as it must match the stream's
+// file. The host has replaced invalid bytes, and may have added a line feed.
+func endingOf(shown []byte) []byte {
+	const compared = 512
+	end := shown[max(0, len(shown)-compared):]
+	if at := bytes.LastIndex(end, []byte("\uFFFD")); at >= 0 {
+		end = end[at+len("\uFFFD"):]
 	}
-	return data[:at], true
+	return bytes.TrimSuffix(end, []byte("\n"))
+}
+
+func pastLineFeed(data []byte, at int) int {
+	if at < len(data) && data[at] == '\n' {
+		return at + 1
+	}
+	return at
 }
 
 func (s *streamReader) extendFromSpill(stream *pipeline.Stream, path string) bool {
@@ -100,71 +110,47 @@ func (s *streamReader) extendFromOwnFile(stream *pipeline.Stream, path string) {
 	}
 	stream.Data = data
 	// A file in the runtime folder goes when the sidecar does, so it cannot serve as the original.
-	if dir, err := s.env.RuntimeDir(); err == nil && !strings.HasPrefix(path, dir) {
+	if dir, err := s.env.RuntimeDir(); err == nil && strings.HasPrefix(filepath.Clean(path), dir+string(filepath.Separator)) {
+		s.passing = append(s.passing, path)
+	} else if err == nil {
 		stream.Path = path
 	}
 }
 
 // extendJob recovers what a job printed too fast for the host to keep, and reports whether that is all of it.
-func (s *streamReader) extendJob(job Job, stdout, stderr *pipeline.Stream) bool {
+func (s *streamReader) extendJob(job Job, clipped bool, stdout, stderr *pipeline.Stream) bool {
 	// The host does not say which stream overflowed, but such a stream fills its whole window.
 	window := max(len(stdout.Data), len(stderr.Data)) * 9 / 10
 	complete := true
 	paths := []string{job.StdoutSpillPath, job.StderrSpillPath}
 	for i, stream := range []*pipeline.Stream{stdout, stderr} {
-		shown := len(stream.Data)
-		if shown < window {
-			continue
-		}
-		if !s.extendFromSpill(stream, paths[i]) {
+		key, shown := jobStream{job.ID, i}, len(stream.Data)
+		last := s.progress.get(s.owner, key)
+		switch {
+		case !clipped || shown < window:
+			if ending := endingOf(stream.Data); len(ending) > 0 && string(ending) != noNewOutput {
+				s.progress.set(s.owner, key, bookmark{last.offset, bytes.Clone(ending)})
+			}
+		case s.extendFromSpill(stream, paths[i]):
+			s.reached[key] = len(stream.Data)
+			seen := last.in(stream.Data[:max(0, len(stream.Data)-shown)])
+			seen = bytes.LastIndexByte(stream.Data[:seen], '\n') + 1
+			stream.Earlier, stream.Data = stream.Data[:seen], stream.Data[seen:]
+		default:
 			stream.Partial, complete = true, false
-			continue
 		}
-		if s.reached == nil {
-			s.reached = map[string]int{}
-		}
-		s.reached[paths[i]] = len(stream.Data)
-		seen := max(0, min(s.progress.get(s.owner, paths[i]), len(stream.Data)-shown))
-		seen = bytes.LastIndexByte(stream.Data[:seen], '\n') + 1
-		stream.Earlier, stream.Data = stream.Data[:seen], stream.Data[seen:]
 	}
 	return complete
 }
 
-// commit notes that the model has now been shown what was read.
-func (s *streamReader) commit() {
-	for path, offset := range s.reached {
-		s.progress.set(s.owner, path, offset)
+// commit notes that the model gets text for what was read, and removes the files that it has no use for now.
+func (s *streamReader) commit(text string) {
+	for key, offset := range s.reached {
+		s.progress.set(s.owner, key, bookmark{offset: offset})
 	}
-}
-
-// progress remembers how much of each job's stream file an agent has been shown, so that a later
-// read does not report the same errors again.
-type progress struct {
-	mu      sync.Mutex
-	byOwner map[string]map[string]int
-}
-
-func (p *progress) get(owner, path string) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.byOwner[owner][path]
-}
-
-func (p *progress) set(owner, path string, offset int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.byOwner == nil {
-		p.byOwner = map[string]map[string]int{}
+	for _, path := range s.passing {
+		if !strings.Contains(text, path) {
+			_ = os.Remove(path) // or else it goes with the runtime folder
+		}
 	}
-	if p.byOwner[owner] == nil {
-		p.byOwner[owner] = map[string]int{}
-	}
-	p.byOwner[owner][path] = offset
-}
-
-func (p *progress) forget(owner string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.byOwner, owner)
 }

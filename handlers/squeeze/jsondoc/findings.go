@@ -20,7 +20,9 @@ const (
 	maxGroups = 4096
 	// A group this small is shown whole; a larger one by its first examples.
 	smallGroup, groupExamples = 8, 2
-	maxFindings               = 400
+	// Each failure names something to repair, so more of them are shown.
+	smallFailureGroup, failureExamples = 32, 4
+	maxFindings                        = 400
 	// maxMinorGroups limits what is shown for rarity or a warning alone.
 	maxMinorGroups = 12
 )
@@ -144,7 +146,7 @@ func (f *finder) note(why cause, offset int, level severity, score float64) {
 	}
 	g.count++
 	g.score, g.severity = max(g.score, score), max(g.severity, level)
-	if len(g.places) < smallGroup {
+	if len(g.places) < smallFailureGroup {
 		g.places = append(g.places, place{offset, f.record})
 	}
 }
@@ -174,6 +176,16 @@ func (f *field) isAboutProblems() bool {
 	return f != nil && (f.meaning.message || f.meaning.status || f.meaning.reports != calm || f.parent.isAboutProblems())
 }
 
+func (g *group) examples() []place {
+	switch {
+	case g.severity == failure && g.count > smallFailureGroup:
+		return g.places[:failureExamples]
+	case g.severity != failure && (g.count > smallGroup || g.count > groupExamples && g.score < rarityClear):
+		return g.places[:groupExamples]
+	}
+	return g.places
+}
+
 // rank puts the first examples of every cause before the later examples of any.
 func (f *finder) rank() []finding {
 	f.discount()
@@ -188,10 +200,7 @@ func (f *finder) rank() []finding {
 				break
 			}
 		}
-		if g.count > smallGroup || g.count > groupExamples && g.score < rarityClear {
-			g.places = g.places[:groupExamples]
-		}
-		for repeat, at := range g.places {
+		for repeat, at := range g.examples() {
 			score := g.score - float64(repeatCost*repeat)
 			found = append(found, finding{at.offset, score, g.severity})
 			if g.severity == failure && at.record.form == whole {

@@ -28,6 +28,8 @@ type Result struct {
 	// Indented is set when the data has lines too long to read. It writes the form to retain, which
 	// the line numbers in Body then refer to.
 	Indented func(io.Writer) error
+	// Wrapped is set when Body cuts a value that is too long to read. It writes such values wrapped.
+	Wrapped func(io.Writer) error
 }
 
 // Detect reports whether most of data is JSON.
@@ -72,7 +74,7 @@ func Compress(data []byte, o Options) Result {
 			return result
 		}
 	}
-	result.Body, result.Preserved = sample(p, o)
+	result.Body, result.Preserved, result.Wrapped = sample(p, o)
 	return result
 }
 
@@ -81,7 +83,7 @@ func (o Options) fits(body []byte) bool {
 }
 
 // sample shows as many findings as fit. Structure gives way first, then the weakest findings.
-func sample(p *profile, o Options) (body []byte, preserved []string) {
+func sample(p *profile, o Options) (body []byte, preserved []string, wrapped func(io.Writer) error) {
 	found := p.findings(o)
 	tree := newOutline(p, found, leading)
 	// No line number exceeds the size of the data, so this stands in for one until the sample is final.
@@ -93,7 +95,7 @@ func sample(p *profile, o Options) (body []byte, preserved []string) {
 		s.out = newLine(s.out)
 		switch {
 		case o.fits(s.resolve(widest)):
-			return s.numbered(o.FirstLine), preservedBy(found)
+			return s.numbered(o.FirstLine), preservedBy(found), s.sheet.Writer()
 		case room > 2*evidenceRoom || len(found) <= 1 && room > 0:
 			room /= 2
 		case len(found) > 0:
@@ -101,7 +103,7 @@ func sample(p *profile, o Options) (body []byte, preserved []string) {
 		default:
 			s = sampler{outline: tree}
 			s.gap(tree.root, tree.root.count, tree.root.members[0].start, lastToken(p.data, len(p.data)))
-			return newLine(s.numbered(o.FirstLine)), nil
+			return newLine(s.numbered(o.FirstLine)), nil, nil
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"dsh-shell-sidecar/handlers/squeeze/wrap"
 )
 
 // Sizes in bytes of what is shown of one value.
@@ -14,6 +16,8 @@ const (
 	sampleRoom   = 500 // a representative item of a collection
 	recordRoom   = 400 // a container that holds a finding
 	evidenceRoom = 900 // a string or line that is a finding
+	// A value this long may be cut by the read tool, with its key and indentation before it.
+	longValue    = wrap.LongLine * 3 / 4
 	deepestShown = 64
 	// An object with more keys than this is sampled like an array.
 	widestRecord = leading
@@ -26,6 +30,7 @@ type sampler struct {
 	room       int
 	out        []byte
 	references []reference
+	sheet      wrap.Sheet // the values that were cut, and are too long to read
 }
 
 // A reference is a place in the output that will hold the line range of two offsets of the input.
@@ -33,7 +38,6 @@ type reference struct{ at, first, last int }
 
 func (s *sampler) refer(first, last int) {
 	s.references = append(s.references, reference{len(s.out), first, max(first, last)})
-	s.out = append(s.out, ']')
 }
 
 // resolve returns the output with each reference filled in by lineOf.
@@ -141,6 +145,7 @@ func (s *sampler) gap(n *node, count, first, last int) {
 	}
 	s.out = fmt.Appendf(s.out, "[… %s omitted", plural(count, noun))
 	s.refer(first, last)
+	s.out = append(s.out, ']')
 }
 
 func plural(count int, noun string) string {
@@ -221,12 +226,21 @@ func (s *sampler) scalar(n *node, room int) {
 		return
 	}
 	head, tail := room*3/4, len(value)-room/4
+	var entry *wrap.Entry
+	if len(value) > longValue {
+		entry = new(s.sheet.Add("value", value))
+	}
 	pos := 0
 	keep := func(from, to int) {
 		from, to = max(pos, boundary(value, from)), boundary(value, to)
 		if from > pos {
 			s.out = fmt.Appendf(s.out, "[… %s omitted", plural(utf8.RuneCount(value[pos:from]), "character"))
 			s.refer(n.start, n.start)
+			if entry != nil {
+				first, last := entry.Rows(pos, from)
+				s.out = fmt.Appendf(s.out, ", wrapped %d-%d", first, last)
+			}
+			s.out = append(s.out, ']')
 		}
 		if to > from {
 			s.out = append(s.out, value[from:to]...)

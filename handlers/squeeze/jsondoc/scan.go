@@ -6,8 +6,6 @@ const (
 	// convincing is how many bytes must parse before a value that is cut off, or shares its line with
 	// text, counts as JSON. It keeps "[1] started" a line of text.
 	convincing = 64
-	// longLine is where the host's read tool cuts a line.
-	longLine = 2000
 )
 
 // A cursor reads JSON in place. It builds nothing, so memory does not grow with the input, and it

@@ -16,6 +16,7 @@ const (
 	plainLog layout = iota
 	goEvents
 	prose
+	rows    // a table: ps, kubectl get, CSV
 	paths   // one path a line: find, git ls-files
 	matches // path:text on each line: grep, rg
 	folders // ls -R
@@ -27,7 +28,7 @@ const (
 func (l layout) isLog() bool { return l <= goEvents }
 
 var layoutPhrases = map[layout]string{
-	prose: "text and headings", paths: "paths by folder", matches: "matches by file", folders: "folders",
+	prose: "text and headings", rows: "first and odd rows", paths: "paths by folder", matches: "matches by file", folders: "folders",
 	tree: "upper levels", diff: "changes by file", commits: "commit subjects",
 }
 
@@ -52,7 +53,7 @@ func layoutOf(data []byte, kind Kind, o Options) layout {
 	c := sample(data, o.Command)
 	found := c.layout()
 	switch {
-	case found == prose && o.ExitCode != 0 && !c.search:
+	case (found == prose || found == rows) && o.ExitCode != 0 && !c.search:
 		return plainLog
 	case kind == Log && !found.isLog():
 		return plainLog
@@ -66,10 +67,11 @@ func layoutOf(data []byte, kind Kind, o Options) layout {
 type census struct {
 	lines, bytes int
 
-	paths, matches, branches, folders, entries, changes, hunks, logLines int
+	paths, matches, branches, folders, entries, changes, hunks, logLines, rows int
 	// Bytes in sentences, and in wordy lines that start unlike the others.
 	sentenceBytes, novelBytes int
 	families                  table
+	delimiters                int // in the last line
 
 	search, searches           bool // the command is a search, or has one in it
 	manual                     bool // the command asks for documentation
@@ -138,7 +140,11 @@ func (c *census) count(text []byte) {
 	traits := lex.Read(text)
 	isLogLine := lex.Timestamp(text) > 0 || traits.Signal == lex.Pass || traits.Signal >= lex.Flagged || traits.Is(lex.Frame)
 	tally(&c.logLines, isLogLine && len(text) < pieceBytes)
-	if isSentence(text) && (!isLogLine || len(text) >= pieceBytes) {
+	delimiters := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("\t")) + bytes.Count(text, []byte("|"))
+	tally(&c.rows, hasColumns(text) || delimiters >= fewestGaps && delimiters == c.delimiters)
+	c.delimiters = delimiters
+	isTemplate := c.families.next(^traits.Cause) > 0
+	if isSentence(text) && (!isLogLine && !isTemplate || len(text) >= pieceBytes) {
 		c.sentenceBytes += len(text)
 	}
 	if c.families.next(traits.Family) < 3 && isWordy(text) {
@@ -164,10 +170,26 @@ func (c *census) layout() layout {
 		return paths
 	case most(c.branches):
 		return tree
+	case most(c.rows) && c.logLines*10 < c.lines && !c.search && !c.manual:
+		return rows
 	case c.search, c.logLines*10 < c.lines && (c.sentenceBytes*5 > c.bytes*2 || c.novelBytes*2 > c.bytes || c.manual):
 		return prose
 	}
 	return plainLog
+}
+
+// fewestGaps is how many gaps between columns make a row.
+const fewestGaps = 3
+
+// hasColumns recognises a row of a table that is aligned with spaces.
+func hasColumns(text []byte) bool {
+	for range fewestGaps {
+		var found bool
+		if _, text, found = bytes.Cut(bytes.TrimLeft(text, " "), []byte("  ")); !found {
+			return false
+		}
+	}
+	return true
 }
 
 // countBytes sorts the bytes of a text. Those outside ASCII count as wide, and letters not at all.

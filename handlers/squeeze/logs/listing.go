@@ -70,8 +70,7 @@ func matchPath(text []byte) []byte {
 	return name
 }
 
-func (j *job) entryPath(l *line, scratch *[]byte) []byte {
-	text := j.clean(l, scratch)
+func (j *job) entryPath(text []byte) []byte {
 	if j.layout == matches {
 		return matchPath(text)
 	}
@@ -88,11 +87,15 @@ func (j *job) scorePaths(lines []line, s *scanner) {
 	s.seen.reset(len(lines))
 	for i := range lines {
 		l := &lines[i]
-		name := j.entryPath(l, &s.scratch)
+		text := j.clean(l, &s.scratch)
+		name := j.entryPath(text)
 		if l.has(continued) || l.Is(lex.Blank) || scoreStray(l, name != nil && !l.Is(lex.Rule), &s.seen) {
 			continue
 		}
-		l.Indent = 0
+		if l.Indent = 0; j.layout == matches && text[len(name)] == '-' {
+			l.score = bodyScore // context comes after every match
+			continue
+		}
 		const fileLevel = 6
 		level, depth := 0, 0
 		for end := len(root); end < len(name) && depth < fileLevel-1; end++ {
@@ -118,7 +121,7 @@ func (j *job) commonFolder(lines []line) string {
 	var common, scratch []byte
 	found, whole := false, j.layout == matches
 	for i := range lines {
-		name := j.entryPath(&lines[i], &scratch)
+		name := j.entryPath(j.clean(&lines[i], &scratch))
 		switch {
 		case name == nil || lines[i].has(continued) || lines[i].Is(lex.Rule):
 		case !found:

@@ -5,9 +5,12 @@ package logs
 
 import (
 	"bytes"
+	"io"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"dsh-shell-sidecar/handlers/squeeze/wrap"
 )
 
 // Kind selects how lines are scored.
@@ -40,6 +43,8 @@ type Result struct {
 	Preserved []string
 	// Dropped names the markup that kept lines lost, such as "colours".
 	Dropped []string
+	// Wrapped is set when a gap hides part of a line too long to read. It writes such lines wrapped.
+	Wrapped func(io.Writer) error
 }
 
 // A job is what every stage of one Compress call shares. The workers only read it.
@@ -48,7 +53,10 @@ type job struct {
 	data   []byte
 	layout layout
 	// endNumber is one more than the number of the last line.
-	endNumber int
+	endNumber     int
+	endsInFailure bool
+	long          []longLine
+	sheet         wrap.Sheet
 }
 
 const (
@@ -67,6 +75,7 @@ var byteOrderMark = []byte("\xef\xbb\xbf")
 // Compress returns the lines of data that matter most, in their order. It never writes to data.
 func Compress(data []byte, kind Kind, o Options) Result {
 	j := newJob(data, kind, o)
+	j.findLongLines()
 	windows := j.split()
 	scanners := make([]scanner, min(len(windows), maxWorkers, runtime.GOMAXPROCS(0)))
 	var lines []line
@@ -95,7 +104,7 @@ func newJob(data []byte, kind Kind, o Options) *job {
 	}
 	o.FirstLine = max(o.FirstLine, 1)
 	data = bytes.TrimPrefix(data, byteOrderMark)
-	return &job{Options: o, data: data, layout: layoutOf(data, kind, o)}
+	return &job{Options: o, data: data, layout: layoutOf(data, kind, o), endsInFailure: o.Errors && endsInFailure(data)}
 }
 
 // A window is a run of whole lines.

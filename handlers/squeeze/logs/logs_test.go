@@ -101,11 +101,27 @@ func TestFailureInsideALongLineIsFound(t *testing.T) {
 	assert.Less(t, len(body), 12_000)
 }
 
-func TestCarriageReturnsAloneCanEndLines(t *testing.T) {
-	input := batches(2000) + "thread panicked at src/tax.rs:39\nJPY has no minor unit\n" + batches(2000)
-	body := compress([]byte(strings.ReplaceAll(input, "\n", "\r")), defaults()).Body
-	assert.Contains(t, string(body), "src/tax.rs:39 JPY has no minor unit")
-	assert.Less(t, len(body), 1000)
+func TestABlockThatRepeatsIsCountedWithoutRecords(t *testing.T) {
+	block := strings.Repeat("polling\nidle\n", 30_000)
+	input := []byte(block + "lease given up\n" + block)
+	assertPromises(t, input, logs.Log, defaults())
+	assert.Contains(t, string(compress(input, defaults()).Body), "lease given up")
+
+	failing := []byte(strings.Repeat("polling\nerror: no lease\n", 30_000))
+	assert.Contains(t, string(compress(failing, defaults()).Body), "error: no lease [+29999 similar]")
+}
+
+func TestALogOfManyKindsThatEndsInFailureKeepsMoreOfItsEnding(t *testing.T) {
+	var steps strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&steps, "%c%c%c step done\n", 'a'+i%26, 'a'+i/26, 'q')
+	}
+	ending := batches(2000) + "the cache was cold\n" + batches(70)
+	last := func(verdict string) int {
+		return strings.Count(string(compress([]byte(steps.String()+ending+verdict), defaults()).Body), "stored batch")
+	}
+	assert.Greater(t, last("exited with 1\n"), 70)
+	assert.Less(t, last("exited with 0\n"), 20)
 }
 
 func TestLinesKeepTheirHeaderAcrossWindows(t *testing.T) {

@@ -1,46 +1,24 @@
 package logs
 
-import (
-	"hash/maphash"
-	"slices"
-
-	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
-)
+import "dsh-shell-sidecar/handlers/squeeze/logs/lex"
 
 const (
 	// Shapes with fewer lines, or a smaller share of the window, have no norm to depart from.
 	minProfileLines = 30
-	minProfileShare = 25 // one line in this many
+	minProfileShare = 64 // one line in this many
 	maxColumns      = 24
-	maxCategories   = 24
-	topValues       = 5
+	// tableSample is how many lines are read to tell whether all lines are the rows of one table.
+	tableSample = 128
 )
 
-// A column gathers one field over the lines of one shape.
-type column struct {
-	categories []category // nil once the field has shown too many values
-	varied     bool
-	top        [topValues]measure
-	sum        float64
-}
-
-type category struct {
-	hash        uint64
-	first, seen int
-}
-
-type measure struct {
-	value float64
-	line  int
-}
-
+// A profile gathers the fields of lines that look alike.
 type profile struct {
 	columns [maxColumns]column
 	lines   int
 }
 
-// scoreOutliers finds, among lines that look alike, those with a rare value or a far larger number
-// in one field: the one 502, the one slow request.
+// scoreOutliers finds, among lines that look alike, those with a rare value or a far-off number in
+// one field: the one 502, the one slow request, the one full disk.
 func (s *scanner) scoreOutliers(j *job, lines []line) {
 	threshold := int32(max(minProfileLines, len(lines)/minProfileShare))
 	uniform := 0
@@ -49,33 +27,60 @@ func (s *scanner) scoreOutliers(j *job, lines []line) {
 			uniform++
 		}
 	}
-	if uniform*3 < len(lines) {
+	// The rows of a table differ in shape when they hold words, and still share their columns.
+	isTable := uniform*10 < len(lines)*9 && s.isTable(j, lines)
+	if uniform*3 < len(lines) && !isTable {
 		return
 	}
 	profiles := map[uint64]*profile{}
+	add := func(key uint64, i int) {
+		if profiles[key] == nil {
+			profiles[key] = new(profile)
+		}
+		profiles[key].add(lex.Message(j.clean(&lines[i], &s.scratch)), i)
+	}
 	for i := range lines {
-		l := &lines[i]
-		if s.shapeCounts[i] < threshold || l.Is(lex.Blank|lex.Frame) || l.Signal > lex.Pass || l.has(continued) {
-			continue
+		if s.shapeCounts[i] >= threshold && lines[i].isRow() {
+			add(lines[i].Shape, i)
 		}
-		p := profiles[l.Shape]
-		if p == nil {
-			p = new(profile)
-			profiles[l.Shape] = p
+		if isTable && lines[i].isRow() {
+			add(0, i)
 		}
-		p.add(lex.Message(j.clean(l, &s.scratch)), i)
 	}
 	for _, p := range profiles {
 		for c := range p.columns {
-			p.columns[c].outliers(p.lines, func(i int) {
-				lines[i].raise(outlierScore)
+			p.columns[c].outliers(p.lines, func(i int, score float32) {
+				lines[i].raise(score)
 				lines[i].marks |= notable
 			})
 		}
 	}
 }
 
-func isSeparator(c byte) bool { return c <= ' ' || c == '=' || c == ',' || c == '"' || c == '(' }
+func (l *line) isRow() bool {
+	return !l.Is(lex.Blank|lex.Rule|lex.Frame) && l.Signal <= lex.Pass && !l.has(continued)
+}
+
+// isTable reports whether lines from all over the window have numbers, or few values, in the same fields.
+func (s *scanner) isTable(j *job, lines []line) bool {
+	var p profile
+	for i := 0; i < len(lines) && len(lines) >= tableSample; i += len(lines) / tableSample {
+		if lines[i].isRow() {
+			p.add(lex.Message(j.clean(&lines[i], &s.scratch)), i)
+		}
+	}
+	regular := 0
+	for c := range p.columns {
+		if p.columns[c].isRegular(p.lines) {
+			regular++
+		}
+	}
+	return p.lines*2 >= tableSample && regular >= 2
+}
+
+func isSeparator(c byte) bool {
+	return c <= ' ' || c == '=' || c == ',' || c == '"' || c == '(' || c == '|'
+}
 
 func (p *profile) add(text []byte, index int) {
 	p.lines++
@@ -91,64 +96,5 @@ func (p *profile) add(text []byte, index int) {
 			return
 		}
 		p.columns[c].add(text[start:i], index)
-	}
-}
-
-func (c *column) add(field []byte, index int) {
-	if value, ok := leadingNumber(field); ok {
-		c.sum += value
-		for k := topValues - 1; k >= 0 && value > c.top[k].value; k-- {
-			if k+1 < topValues {
-				c.top[k+1] = c.top[k]
-			}
-			c.top[k] = measure{value, index}
-		}
-	}
-	if c.varied {
-		return
-	}
-	hash := maphash.Bytes(textSeed, field)
-	switch k := slices.IndexFunc(c.categories, func(known category) bool { return known.hash == hash }); {
-	case k >= 0:
-		c.categories[k].seen++
-	case len(c.categories) < maxCategories:
-		c.categories = append(c.categories, category{hash, index, 1})
-	default:
-		c.categories, c.varied = nil, true
-	}
-}
-
-// leadingNumber reads a quantity such as 12, 4.5ms or 80%. A hash or an address is none.
-func leadingNumber(field []byte) (value float64, ok bool) {
-	scale := 0.0
-	for i, c := range field {
-		switch {
-		case c >= '0' && c <= '9' && scale == 0:
-			value = value*10 + float64(c-'0')
-		case c >= '0' && c <= '9':
-			value += float64(c-'0') * scale
-			scale /= 10
-		case c == '.' && scale == 0 && i > 0:
-			scale = 0.1
-		default:
-			return value, i > 0 && len(field)-i <= len("KiB)") && !slices.ContainsFunc(field[i:], func(c byte) bool { return c >= '0' && c <= '9' })
-		}
-	}
-	return value, true
-}
-
-func (c *column) outliers(lines int, found func(index int)) {
-	rare := slices.DeleteFunc(c.categories, func(known category) bool { return known.seen*50 > lines })
-	if len(rare) <= topValues {
-		for _, known := range rare {
-			found(known.first)
-		}
-	}
-	// Everything above a wide gap near the top stands out, and so does a maximum far above the mean.
-	for k, above := topValues-2, false; k >= 0; k-- {
-		above = above || c.top[k].value > 4*c.top[k+1].value && c.top[k+1].value > 0
-		if above || k == 0 && c.top[0].value > 20*c.sum/float64(lines) {
-			found(c.top[k].line)
-		}
 	}
 }

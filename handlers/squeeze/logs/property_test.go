@@ -22,7 +22,7 @@ import (
 
 var (
 	linesMarker = regexp.MustCompile(`^\[… (\d+) (identical |similar |repeated )?lines?(?: in (.+))?: (\d+)(?:-(\d+))?\]$`)
-	bytesMarker = regexp.MustCompile(`\[… (\d+) bytes of line (\d+)\]`)
+	bytesMarker = regexp.MustCompile(`\[… (\d+) bytes of line (\d+)(?:, wrapped \d+-\d+)?\]`)
 	similarNote = regexp.MustCompile(` \[\+\d+ similar\]$`)
 )
 

@@ -22,11 +22,25 @@ func (j *job) scoreLog(lines []line, s *scanner) []causeCount {
 	spreadForward(lines, s.signals)
 	spreadBackward(lines, s.signals)
 	if j.Errors {
+		s.scoreLists(j, lines)
 		j.scoreGoTests(lines, &s.scratch)
 		j.scoreThreadDump(lines, &s.scratch)
 	}
-	j.scoreEnds(lines)
+	doubt := j.doubt(rare)
+	j.scoreEnds(lines, doubt)
+	for i := 0; i < len(lines) && doubt > 0; i++ {
+		lines[i].score *= 1 + doubt*(doubtFactor-1)
+	}
 	return s.countCauses(lines)
+}
+
+// doubt goes from 0 to 1 with how hard it is to say why a run failed: among many kinds of line, rarity
+// tells little. A log that ends in failure then gets more room, above all for its ending.
+func (j *job) doubt(rare int) float32 {
+	if !j.endsInFailure {
+		return 0
+	}
+	return min(1, float32(rare)/doubtfulLines)
 }
 
 // markRoutine marks the lines that have many peers, and returns how many others there are. The peers
@@ -48,6 +62,8 @@ func (r *ranker) markRoutine(lines []line) (rare int) {
 		r.shapeCounts = append(r.shapeCounts, count)
 		if count < routinePeers {
 			r.families.next(lines[i].Family)
+		} else if count >= minProfileLines && lines[i].has(firstOfShape) {
+			r.families.next(^lines[i].Family)
 		}
 	}
 	for i := range lines {
@@ -114,13 +130,17 @@ func (r *ranker) scoreSignals(j *job, lines []line) {
 		if score /= r.repetition(l); l.Is(lex.Red) {
 			score *= redFactor
 		}
-		score *= earlyFactor + (1-earlyFactor)*lateLines/(lateLines+float32(j.endNumber-l.number))
+		score *= j.lateness(l)
 		if j.ExitCode == 0 && l.Signal > lex.Warning {
 			score *= succeededFactor
 		}
 		r.signals[i], l.score = score, score
 		l.marks |= notable
 	}
+}
+
+func (j *job) lateness(l *line) float32 {
+	return earlyFactor + (1-earlyFactor)*lateLines/(lateLines+float32(j.endNumber-l.number))
 }
 
 // repetition counts a line as seen, and returns what divides its score for the lines like it above.
@@ -158,11 +178,17 @@ func (r *ranker) scoreRare(j *job, lines []line, rare int) {
 		if l.has(firstOfShape) && l.has(routine) {
 			lastNew = i
 		}
+		if isTurn && l.has(routine) {
+			lines[i-1].raise(sampleScore)
+		}
 		switch {
 		case l.Is(lex.Blank | lex.Rule | lex.Frame):
 		case !l.has(routine) || isTurn:
 			late := lateRareScore * lateRareLines / (lateRareLines + float32(j.endNumber-l.number))
 			l.raise(max(score, late) / float32(1+r.seen.next(l.Shape)))
+			if *r.families.at(l.Family) == 1 && *r.families.at(^l.Family) > 0 {
+				l.raise(laterOutlierScore) // it starts like many others, and alone goes on differently
+			}
 			l.marks |= notable
 		case l.has(bulk) && int(r.shapeCounts[i])*4 >= len(lines) && l.has(firstOfShape) && l.Signal != lex.Pass:
 			l.raise(sampleScore)

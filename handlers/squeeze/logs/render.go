@@ -25,9 +25,10 @@ type page struct {
 	stampDue   bool // no timestamp has been shown since the last gap
 	test       []byte
 
-	shown   map[uint64]bool // texts
-	unseen  map[uint64]int  // by shape, the lines that are not shown
-	dropped []string
+	shown     map[uint64]bool // texts
+	unseen    map[uint64]int  // by shape, the lines that are not shown
+	dropped   []string
+	hidesLong bool
 }
 
 // render writes the kept lines, and a marker for every run of the others.
@@ -53,7 +54,11 @@ func (j *job) render(lines []line, counts causeCounts) Result {
 		}
 	}
 	p.gap(previous, len(lines), p.endNumber)
-	return Result{Body: p.out, Preserved: j.preserved(lines), Dropped: p.dropped}
+	result := Result{Body: p.out, Preserved: j.preserved(lines), Dropped: p.dropped}
+	if p.hidesLong {
+		result.Wrapped = j.sheet.Writer()
+	}
+	return result
 }
 
 // bridge keeps each run of lines that costs no more than its marker would.
@@ -92,6 +97,7 @@ func (p *page) gap(before, after, end int) {
 }
 
 func (p *page) skipLines(count int, what string) {
+	p.hidesLong = p.hidesLong || p.longLineIn(p.next, count) != nil
 	if count == 1 {
 		p.out = fmt.Appendf(p.out, "[… 1 line: %d]\n", p.next)
 	} else {
@@ -103,7 +109,12 @@ func (p *page) skipLines(count int, what string) {
 // skipBytes marks the part of a long line that lies before end.
 func (p *page) skipBytes(end, number int) {
 	if n := len(bytes.TrimSuffix(p.data[p.offset:end], []byte("\r"))); n > 0 {
-		p.out = fmt.Appendf(p.out, "[… %d bytes of line %d]", n, number)
+		p.out = fmt.Appendf(p.out, "[… %d bytes of line %d", n, number)
+		if long := p.longLineIn(number, 1); long != nil {
+			first, last := long.Rows(p.offset-long.start, end-long.start)
+			p.out, p.hidesLong = fmt.Appendf(p.out, ", wrapped %d-%d", first, last), true
+		}
+		p.out = append(p.out, ']')
 	}
 	p.offset = end
 }

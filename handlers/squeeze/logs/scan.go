@@ -42,6 +42,8 @@ const (
 	pieceBytes = 512
 	// wholeBytes is the most of a line that is ever cleaned or decoded at once.
 	wholeBytes = 16 * pieceBytes
+	// cycleRecords is how many records must repeat one block before the rest of its repeats are skipped.
+	cycleRecords = 1024
 	// maxOverdrawn bounds the messages that are rescued from one line's redraws.
 	maxOverdrawn = 32
 )
@@ -72,8 +74,29 @@ func (s *scanner) scan(j *job, w window) []line {
 			last.copies++
 			number++
 		}
+		if len(s.lines)%cycleRecords == 0 && start < w.end {
+			skipped := s.cycle(data, start)
+			start, number = start+len(skipped), number+bytes.Count(skipped, newline)
+		}
 	}
 	return s.lines
+}
+
+// cycle returns the data from start on that only repeats the few lines that the last records have
+// been repeating. It needs no records, except for its last round, and for lines that are counted.
+func (s *scanner) cycle(data []byte, start int) []byte {
+	const longest = 16
+	recent := s.lines[len(s.lines)-cycleRecords:]
+	from, end := recent[0].start, start
+	for i := len(recent) - 1; i >= len(recent)-longest && recent[i].Signal <= lex.Pass && !recent[i].has(continued); i-- {
+		if block := data[recent[i].start:start]; bytes.HasPrefix(data[from+len(block):start], data[from:recent[i].start]) {
+			for bytes.HasPrefix(data[end:], block) {
+				end += len(block)
+			}
+			return data[start:max(start, end-len(block))]
+		}
+	}
+	return nil
 }
 
 func lineEnd(data []byte, from int) int {
@@ -114,11 +137,6 @@ func (s *scanner) isBlank(raw []byte) bool {
 // rescue records the overdrawn frame from frame to end if it reports a problem, and returns where
 // the rest of the line starts.
 func (s *scanner) rescue(j *job, start, frame, end, number, first int) int {
-	// With no line feed anywhere, the carriage returns may well be the ends of lines.
-	if j.endNumber == j.FirstLine+1 && len(s.lines) < windowLines {
-		s.addPieces(j, start, frame, end, number)
-		return end
-	}
 	if end-frame > pieceBytes || len(s.lines)-first >= maxOverdrawn || bytes.IndexByte(j.data[frame:end], ' ') < 0 {
 		return start
 	}
@@ -170,11 +188,22 @@ func (s *scanner) add(j *job, start, end, number int) {
 	if first := s.texts.at(l.text); *first > 0 {
 		l.Traits = s.lines[*first-1].Traits
 	} else {
-		l.Traits, *first = lex.Read(text), int32(len(s.lines))
-		if end-start > len(text)+1 && !l.Is(lex.Blank|lex.Rule) && lex.IsRed(j.data[start:end]) {
-			l.Signal, l.Form = max(l.Signal, lex.Flagged), l.Form|lex.Red
-		}
+		l.Traits, *first = s.read(j.data[start:end], text), int32(len(s.lines))
 	}
+}
+
+// read describes a line by its cleaned text and by its colour.
+func (s *scanner) read(raw, text []byte) lex.Traits {
+	// Colours that were spelled out, as by cat -v, are text now. They stay, but must not hide the words.
+	if spelled := []byte("^[["); bytes.Contains(text, spelled) {
+		raw = bytes.ReplaceAll(text, spelled, []byte("\x1b["))
+		text = lex.Clean(raw, &s.scratch)
+	}
+	traits := lex.Read(text)
+	if len(raw) > len(text)+1 && !traits.Is(lex.Blank|lex.Rule) && lex.IsRed(raw) {
+		traits.Signal, traits.Form = max(traits.Signal, lex.Flagged), traits.Form|lex.Red
+	}
+	return traits
 }
 
 // clean returns a line's text. It is valid until scratch is used again.

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"bytes"
 	"slices"
 
 	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
@@ -139,7 +140,7 @@ func leadsIn(lines []line) bool {
 }
 
 // scoreEnds scores the start and the end of the log. Routine lines there still fold.
-func (j *job) scoreEnds(lines []line) {
+func (j *job) scoreEnds(lines []line, doubt float32) {
 	if lines[0].start == 0 {
 		heat := float32(headScore)
 		for i := 0; i < len(lines) && lines[i].number-j.FirstLine < j.HeadLines && heat >= minScore; i++ {
@@ -148,12 +149,34 @@ func (j *job) scoreEnds(lines []line) {
 		}
 	}
 	if last := &lines[len(lines)-1]; last.number+1+int(last.copies) == j.endNumber {
-		heat := float32(tailScore)
-		for i := len(lines) - 1; i >= 0 && last.number-lines[i].number < j.TailLines && heat >= minScore; i-- {
+		heat, ending := float32(tailScore), doubt*endingScore
+		for i := len(lines) - 1; i >= 0 && last.number-lines[i].number < j.TailLines; i-- {
 			lines[i].raiseNear(heat)
 			heat *= lines[i].reach(reachTail)
+			if ending *= reachEnding; lines[i].Signal != lex.Pass {
+				lines[i].raise(ending)
+			}
 		}
 	}
+}
+
+// endsInFailure reports whether one of the last few lines is a failure.
+func endsInFailure(data []byte) bool {
+	const lastLines, lastBytes = 3, 2 * pieceBytes
+	var scratch []byte
+	read := 0
+	for _, raw := range slices.Backward(bytes.Split(data[max(0, len(data)-lastBytes):], newline)) {
+		traits := lex.Read(lex.Message(lex.Clean(raw, &scratch)))
+		if traits.Signal == lex.Failure {
+			return true
+		}
+		if !traits.Is(lex.Blank | lex.Rule) {
+			if read++; read == lastLines {
+				break
+			}
+		}
+	}
+	return false
 }
 
 // keepLastLine keeps the last line that is not blank, however routine: it says how far a job that is

@@ -16,7 +16,7 @@ const (
 
 // scoreText scores the lines of one window of a text that is not a log.
 func (j *job) scoreText(lines []line, s *scanner) {
-	if j.layout == prose || j.layout == diff || j.layout == commits {
+	if j.layout == prose || j.layout == rows || j.layout == diff || j.layout == commits {
 		j.scoreLog(lines, s) // for the failures in it, and for what another command printed
 	}
 	for i := range lines {
@@ -25,6 +25,8 @@ func (j *job) scoreText(lines []line, s *scanner) {
 	switch j.layout {
 	case paths, matches:
 		j.scorePaths(lines, s)
+	case rows:
+		j.scoreRows(lines)
 	case folders:
 		j.scoreFolders(lines, &s.scratch)
 	case tree:
@@ -45,6 +47,23 @@ func (j *job) scoreText(lines []line, s *scanner) {
 
 // fromStart falls from 1 at the start of the data to 0 at its end.
 func (j *job) fromStart(l *line) float32 { return 1 - float32(l.start)/float32(len(j.data)) }
+
+// scoreRows keeps a table's header and its odd rows, and then rows from the top.
+func (j *job) scoreRows(lines []line) {
+	const headerLines, oddFactor = 3, 2
+	for i := range lines {
+		switch l := &lines[i]; {
+		case l.number-j.FirstLine < min(headerLines, j.HeadLines):
+			l.score = outlineScore
+		case l.has(notable) && l.score >= laterOutlierScore:
+			l.score *= oddFactor
+		case l.number-j.FirstLine < j.HeadLines:
+			l.score = laterOutlierScore
+		default:
+			l.score = min(l.score, sampleScore)
+		}
+	}
+}
 
 // scoreProse keeps the failures, the ending and the outline, and then the text from the top. Lines
 // whose pattern repeats throughout, such as a table's rows, come last.

@@ -5,20 +5,25 @@ package logs
 
 // What a line scores for itself.
 const (
-	failureScore = 1.0
-	flaggedScore = 1.0
+	failureScore = 0.8
+	flaggedScore = 0.8
 	troubleScore = 0.3
 	warningScore = 0.3
 	summaryScore = 0.4
 	outlierScore = 0.4
-	sampleScore  = 0.1
-	headScore    = 0.15
-	tailScore    = 0.9
+	// laterOutlierScore is for further lines with the same rare value.
+	laterOutlierScore = 0.2
+	// listScore is the least for each entry of a list of failures that is short enough to show whole.
+	listScore   = 0.4
+	sampleScore = 0.1
+	headScore   = 0.15
+	endingScore = 0.8
+	tailScore   = 0.9
 	// A rare line scores rareScore among routine ones, and half of it among rareCrowd other rare lines.
 	rareScore = 0.6
 	rareCrowd = 30.0
 	// It scores at least lateRareScore at the end of the log, and half of it lateRareLines earlier.
-	lateRareScore = 0.2
+	lateRareScore = 0.15
 	lateRareLines = 200.0
 	// minScore keeps a text with little to say from filling the target.
 	minScore = 0.04
@@ -46,6 +51,7 @@ const (
 	redFactor          = 1.5
 	passedFactor       = 0.04 // what a test that passed printed
 	keyFrameFactor     = 0.9  // the first frames of the user's own code, however far down the trace
+	doubtFactor        = 3.0  // everything, in a log of many kinds of line that ends in failure
 	afterVerdictFactor = 0.5  // what follows a summary or an exit status
 )
 
@@ -64,6 +70,7 @@ const (
 	reachPass    = 0.1
 	reachPiece   = 0.7
 	reachTail    = 0.85
+	reachEnding  = 0.98 // in a log of many kinds of line that ends in failure
 	reachHead    = 0.6
 )
 
@@ -76,6 +83,10 @@ const (
 	// leadSteps is how many bulk lines are kept before a rare failure, and keyFrames how many own frames.
 	leadSteps = 3
 	keyFrames = 3
+	// doubtfulLines is how many rare lines leave the ranking in full doubt.
+	doubtfulLines = 200.0
+	// listLines is the longest list that is shown whole.
+	listLines = 64
 	// recordLines is the longest paragraph that is kept whole around one odd line.
 	recordLines = 24
 	// bridgeTokens is the most that a run of unchosen lines may cost and be shown instead of a marker.

@@ -24,6 +24,9 @@ func (j *job) notice(after int, pathOf func(*file) string) string {
 		}
 		preserved, dropped = append(preserved, r.preserved...), append(dropped, r.dropped...)
 		places = append(places, j.place(part.Stream, r, pathOf))
+		if r.wrapped != nil {
+			places = append(places, "Its long lines, wrapped: "+pathOf(r.wrapped))
+		}
 	}
 	where := strings.Join(places, "\n")
 	if !j.config.RetainOriginal {

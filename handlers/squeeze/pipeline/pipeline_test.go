@@ -242,6 +242,40 @@ func TestUntidyFormsGiveTheSameEvidence(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnsAloneGiveTheSameResult(t *testing.T) {
+	log := buildLog("a", 3000, 1700)
+	want, _ := run(t, squeeze.DefaultConfig(), output(log))
+	got, files := run(t, squeeze.DefaultConfig(), output(strings.ReplaceAll(log, "\n", "\r")))
+	assert.Equal(t, want, got)
+	assert.Equal(t, log, files["/spill/output.txt"])
+}
+
+func TestAGapInsideALongLineIsReachedInTheWrappedCopy(t *testing.T) {
+	long := fill(60_000, "片段%d ")
+	for name, input := range map[string]string{
+		"log":  buildLog("a", 900, 0) + long + "\n" + buildLog("b", 5, 0) + "error: " + long + "\n",
+		"JSON": `[{"a":"` + long + `","b":"` + long + `"},{"c":"` + long + `"}]`,
+	} {
+		text, files := run(t, squeeze.DefaultConfig(), output(input))
+		require.Contains(t, text, "wrapped: /spill/output-wrapped.txt\n", name)
+		rows := strings.Split(files["/spill/output-wrapped.txt"], "\n")
+		for _, row := range rows {
+			require.True(t, len(row) <= 2000 && utf8.ValidString(row), name)
+		}
+		gaps := regexp.MustCompile(`片段(\d+) [^ \n]* ?\[… (\d+) (?:bytes|characters) [^\]]*wrapped (\d+)-(\d+)\]`).FindAllStringSubmatch(text, -1)
+		require.NotEmpty(t, gaps, text)
+		for _, gap := range gaps {
+			var lastShown, size, first, last int
+			_, err := fmt.Sscan(strings.Join(gap[1:], " "), &lastShown, &size, &first, &last)
+			require.NoError(t, err)
+			assert.Contains(t, rows[first-1]+rows[first], fmt.Sprintf("片段%d ", lastShown+3), name)
+			assert.GreaterOrEqual(t, len(strings.Join(rows[first-1:last], "")), size, name)
+		}
+	}
+	text, _ := run(t, squeeze.DefaultConfig(), output(buildLog("a", 3000, 7)))
+	assert.NotContains(t, text, "wrapped")
+}
+
 func TestALongPageIsRetainedAsMarkdownToo(t *testing.T) {
 	html := "<html><body><p>" + strings.ReplaceAll(essay(rand.New(rand.NewPCG(4, 4)), 1500), "\n", "</p><p>") + "</p></body></html>"
 	text, files := run(t, squeeze.DefaultConfig(), output(html))

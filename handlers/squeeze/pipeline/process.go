@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"io"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -31,6 +32,8 @@ type result struct {
 	original  file
 	// markdown is the whole of a page that was converted and then shortened.
 	markdown *file
+	// wrapped holds the lines that are too long to read in the others.
+	wrapped *file
 }
 
 // process compresses a stream, or returns nil if its processor is off.
@@ -41,6 +44,10 @@ func (j *job) process(s Stream, budget amount) *result {
 	}
 	if isBinary(s.Data) {
 		return j.processBinary(s, budget)
+	}
+	// The read tool knows only line feeds, so lines that all end in a carriage return are retained with those.
+	if body := bytes.TrimRight(s.Data, "\r\n"); bytes.IndexByte(body, '\n') < 0 && bytes.IndexByte(body, '\r') >= 0 {
+		s.Data, s.Path = bytes.ReplaceAll(s.Data, []byte{'\r'}, []byte{'\n'}), ""
 	}
 	processor := j.classify(s.Data)
 	if processor == JSON && j.config.Processors.JSON {
@@ -104,6 +111,13 @@ func (j *job) processLines(r *result, s Stream, budget amount) {
 	}
 	compressed := logs.Compress(s.Data, kind, j.lineOptions(budget, s.firstLine()))
 	r.body, r.preserved, r.dropped = compressed.Body, compressed.Preserved, compressed.Dropped
+	r.wrap(s, compressed.Wrapped)
+}
+
+func (r *result) wrap(s Stream, write func(io.Writer) error) {
+	if write != nil {
+		r.wrapped = &file{name: s.Name + "-wrapped.txt", write: readable(s.Data, write)}
+	}
 }
 
 func (j *job) lineOptions(budget amount, firstLine int) logs.Options {
@@ -121,6 +135,7 @@ func (j *job) processJSON(r *result, s Stream, budget amount) {
 		Errors: j.config.Preserve.Errors, Warnings: j.config.Preserve.Warnings,
 	})
 	r.body, r.preserved = compressed.Body, compressed.Preserved
+	r.wrap(s, compressed.Wrapped)
 	if compressed.Indented != nil {
 		r.original = file{name: s.Name + ".json", notes: []string{"indented"}, write: readable(s.Data, compressed.Indented)}
 	}
@@ -148,6 +163,7 @@ func (j *job) processHTML(r *result, s Stream, budget amount) {
 	options.Command = ""
 	if shorter := logs.Compress(markdown, kind, options); !size.within(budget) || len(shorter.Body)*3 < len(markdown)*2 {
 		r.body = shorter.Body
+		r.wrap(Stream{Name: s.Name, Data: markdown}, shorter.Wrapped)
 		r.markdown = &file{name: s.Name + ".md", write: readable(markdown, copyOf(markdown))}
 	}
 }

@@ -26,7 +26,7 @@ func (j *job) retain(retain Retainer) (paths []string, err error) {
 		if r == nil || !j.config.RetainOriginal {
 			continue
 		}
-		for _, f := range []*file{&r.original, r.markdown} {
+		for _, f := range []*file{&r.original, r.markdown, r.wrapped} {
 			if f == nil {
 				continue
 			}

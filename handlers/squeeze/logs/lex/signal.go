@@ -187,7 +187,7 @@ func (r *reader) conclude() {
 		if passed {
 			r.Family = uint64(text[0])
 		}
-	case hasPrefix(text, failureStarts):
+	case hasPrefix(text, failureStarts), r.Indent > 0 && bytes.HasPrefix(text, []byte("● ")): // at the margin, a mere bullet
 		r.Signal = Failure
 	case r.found.warned:
 		r.Signal = Warning
@@ -199,7 +199,7 @@ func (r *reader) conclude() {
 
 var (
 	passSigns     = []string{"✓", "✔", "√"}
-	failureStarts = []string{"× ", "● ", "E   ", "E: ", "e: ", "! ", "** (", "*** "}
+	failureStarts = []string{"× ", "E   ", "E: ", "e: ", "! ", "** (", "*** "}
 	headingStarts = []string{"$ ", "## ", "### ", "==> ", "> Task ", "diff --git "}
 )
 

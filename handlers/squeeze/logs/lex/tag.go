@@ -44,10 +44,15 @@ func skipName(text []byte, i int) int {
 }
 
 func bracketLength(text []byte) int {
-	if end := skipName(text, 1); end > 1 && end < len(text) && text[end] == ']' {
+	if end := skipName(text, 1); end > 1 && end < len(text) && text[end] == ']' && !isStatus(text[1:end]) {
 		return end + 1
 	}
 	return 0
+}
+
+// isStatus tells "[404]" from the number of a process, such as "[0]".
+func isStatus(label []byte) bool {
+	return len(label) == len("404") && skipRange(label, 0, '0', '9') == len(label)
 }
 
 func stepLength(text []byte) int {
