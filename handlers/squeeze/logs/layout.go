@@ -110,7 +110,7 @@ func (c *census) read(part []byte, isStart bool) {
 	var scratch []byte
 	for raw := range bytes.Lines(part) {
 		text := bytes.TrimRight(lex.Clean(bytes.TrimSuffix(raw, newline), &scratch), " \t")
-		if len(text) == 0 {
+		if len(text) == 0 || string(text) == groupSeparator {
 			continue
 		}
 		if isStart && c.lines < 3 {

@@ -44,6 +44,9 @@ func isPath(text []byte) bool {
 		bytes.LastIndexByte(text, ':') <= 1 && len(text) < pieceBytes
 }
 
+// groupSeparator parts the matches of a search that shows context.
+const groupSeparator = "--"
+
 // matchPath returns the file name that starts a line of grep's output, or nothing.
 func matchPath(text []byte) []byte {
 	const drive = len("C:")
@@ -89,7 +92,7 @@ func (j *job) scorePaths(lines []line, s *scanner) {
 		l := &lines[i]
 		text := j.clean(l, &s.scratch)
 		name := j.entryPath(text)
-		if l.has(continued) || l.Is(lex.Blank) || scoreStray(l, name != nil && !l.Is(lex.Rule), &s.seen) {
+		if l.has(continued) || l.Is(lex.Blank) || string(text) == groupSeparator || scoreStray(l, name != nil && !l.Is(lex.Rule), &s.seen) {
 			continue
 		}
 		if l.Indent = 0; j.layout == matches && text[len(name)] == '-' {
