@@ -3,7 +3,7 @@
 // Nothing here may throw into the host, and boot never waits for it.
 
 import { setTimeout as sleep } from 'node:timers/promises'
-import { findBinary } from './bundle/link/binary.js'
+import { binaryToStart } from './bundle/link/binary.js'
 import { Connection } from './bundle/link/connection.js'
 import { trustedEnvironment } from './bundle/link/environment.js'
 import { manifest } from './bundle/link/manifest.js'
@@ -102,6 +102,15 @@ class Sidecar {
     if (!this.#starting) this.#connection?.notify(method, args, caller)
   }
 
+  /** Tells this sidecar, and each later one, of a folder that a confined agent can write. @param {Json} policy */
+  noteWorkspace({ mode, workspaceRoot }) {
+    const known = this.#memory.workspaces ?? []
+    if (known.includes(workspaceRoot)) return
+    this.#memory.workspaces = [...known, workspaceRoot]
+    // The sidecar notes the caller of any call. Unlike `notify`, this also reaches one that is starting.
+    this.#connection?.request('ping', undefined, { caller: { policy: { mode, workspaceRoot } } }).catch(() => {})
+  }
+
   /** What the sidecar has stored in its memory. @param {string} key */
   recall(key) {
     return this.#memory[key]
@@ -145,7 +154,7 @@ class Sidecar {
       this.#building = true
       warnOnce('building the sidecar with Go, once; shell commands run unchanged meanwhile')
     }
-    const binary = await findBinary({ env: this.#env, onBuild, signal: lifetime }).finally(() => (this.#building = false))
+    const binary = await binaryToStart({ env: this.#env, onBuild, signal: lifetime }, this.#memory.workspaces ?? []).finally(() => (this.#building = false))
     lifetime.throwIfAborted()
     let greetedAt = 0
     const connection = new Connection(binary, this.#env, (...callback) => this.#answer(...callback), (error) => {
@@ -189,8 +198,28 @@ export const sidecar = new Sidecar()
 
 export const name = 'shell-sidecar'
 
+/**
+ * An agent can plant a file with tools that never reach the sidecar, so its workspace is noted before any of them runs.
+ * @param {HostContext} ctx
+ */
+function watchWorkspaces(ctx) {
+  const noted = new WeakSet()
+  /** @param {Json} session */
+  function note(session) {
+    const policy = session && !noted.has(session) && ctx.get('sandboxPolicy')?.resolve({ session })
+    if (!policy || policy.mode === 'danger-full-access') return
+    noted.add(session)
+    sidecar.noteWorkspace(policy)
+  }
+  ctx.on('tools/execute', (/** @type {HostExec} */ exec, /** @type {() => Json} */ next) => {
+    void attempt('a workspace was not noted', () => note(exec.agent?.session))
+    return next()
+  })
+}
+
 /** @param {HostContext} ctx */
 export function apply(ctx) {
+  void attempt('workspaces are not watched', () => watchWorkspaces(ctx))
   return attempt('the sidecar was not started', () => ctx.effect(() => {
     sidecar.start(trustedEnvironment(ctx))
     return () => sidecar.stop()

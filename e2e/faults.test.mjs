@@ -1,12 +1,14 @@
 // Whatever happens to the sidecar, the host stays up; whatever happens to the host, nothing of ours does.
 
 import assert from 'node:assert/strict'
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { BURIED_ERROR, FAILING_BUILD } from './support/build-log.mjs'
 import { startHost } from './support/host.mjs'
-import { descendantsOf, privateDir, processes, waitFor, writeFiles } from './support/system.mjs'
+import { startSshd } from './support/sshd.mjs'
+import { descendantsOf, needs, privateDir, processes, waitFor, writeFiles } from './support/system.mjs'
 
 const COMMANDS = ['echo out; echo err >&2; exit 3', 'seq 9000']
 const fakeSidecar = (script) => join(writeFiles(privateDir(), { sidecar: `#!/bin/sh\n${script}\n` }), 'sidecar')
@@ -100,4 +102,94 @@ test('a DSH home that we cannot write, and a deleted workspace', async (t) => {
   rmSync(host.workspace, { recursive: true })
   assert.ok((await host.call('pty_open')).includes(host.workspace))
   assert.match(await host.call('pty_send', { id, data: 'echo alive' }), /^alive$/m)
+})
+
+/** A host with a remote workspace, whose test can also call the sidecar as the web page does. */
+async function startEquipped(t) {
+  const sshd = await startSshd(t)
+  const patch = [{ id: 'sidecar-remote', config: { workspaces: [{ host: 'box', root: sshd.root() }] } }]
+  const host = await startHost(t, { env: sshd.env, patch, probe: true, files: { 'build.sh': FAILING_BUILD } })
+  const shim = new URL('../shim.js', import.meta.url).href
+  const page = (method, args) => host.probe(async (_, { shim, method, args }) => {
+    const { sidecar } = process.getBuiltinModule('node:module').createRequire(shim)('./shim.js')
+    return sidecar.call(`page.${method}`, args).catch((error) => ({ error: error.message }))
+  }, { shim, method, args })
+  const runtimeDir = /full output: (.*)\/remote\//.exec(await host.probe(async ({ call }) =>
+    (await call('remote_exec', { command: 'seq 20000' })).value.rendered.text))[1]
+  /** Returns the tool's text. The content is made in the host, since the model's history would hold it. */
+  const writeRemote = (name, bytes) => host.probe(async ({ call }, { name, bytes }) =>
+    (await call('remote_write', { file_path: name, content: 'x'.repeat(bytes) })).text, { name, bytes })
+  return { host, page, runtimeDir, writeRemote, remoteFile: (name) => join(sshd.root(), name) }
+}
+
+test('a disk that fills up, and is freed again', needs('ssh', 'prlimit'), async (t) => {
+  const { host, page, runtimeDir, writeRemote, remoteFile } = await startEquipped(t)
+  const limitFiles = (bytes) => execFileSync('prlimit', ['--pid', String(host.sidecarPid()), `--fsize=${bytes}:`])
+  const draft = { id: 'mine', transport: 'local', executable: ['/bin/sh'] }
+  const change = (value) => [{ row: 'sidecar-squeeze', key: 'minTokens', value }]
+  const preset = await page('savePreset', { draft, revision: '' })
+  const settings = await page('saveSettings', { revision: '', changes: change(900) })
+  assert.deepEqual([preset.error, settings.error], [undefined, undefined])
+  const stored = () => ['custom.d/mine.json', 'shell-sidecar/settings.json'].map((name) => readFileSync(join(host.home, name), 'utf8'))
+  const [before, id] = [stored(), await openShell(host)]
+  limitFiles(20)
+
+  await t.test('a result is compressed only if its original is kept', async () => {
+    assert.match(await host.bash('./build.sh'), /\[exit code: \d+\]$/)
+    assert.match(await host.call('remote_exec', { command: 'seq 90000; exit 3' }), /90000\n\[output truncated; full output: \(unavailable\)\]\n\[exit code: 3\]/)
+  })
+  await t.test('a terminal counts what it could not keep, and a new one names the cause', async () => {
+    assert.match(await host.call('pty_send', { id, data: 'seq 200000; false' }), /(dropped|omitted|not shown)[^]*200000\n[^]*\[exit code: 1\]$/)
+    assert.match(await host.call('pty_open', { shellCommand: 'bash --norc' }), /^Error: SPAWN_FAILED.*file too large/)
+  })
+  await t.test('a large result travels inline', async () => {
+    assert.match(await writeRemote('large', 1e6), /Created file/)
+    assert.equal(readFileSync(remoteFile('large')).length, 1e6)
+  })
+  await t.test('presets and settings stay as they were', async () => {
+    assert.match((await page('savePreset', { draft: { ...draft, argv: ['-i'] }, revision: preset.revision })).error, /file too large/)
+    assert.match((await page('saveSettings', { revision: settings.revision, changes: change(800) })).error, /file too large/)
+    assert.deepEqual(stored(), before)
+  })
+  await t.test('a preset opens although its ledger cannot be written', async () => {
+    writeFiles(host.home, { 'custom.d/later.json': JSON.stringify({ ...draft, id: 'later', argv: ['-c', 'echo opened'] }) })
+    assert.match(await host.call('shell_open', { preset: 'later' }), /opened/)
+    await host.waitForLog(/audit ledger.*file too large/)
+  })
+  await t.test('no part of a file is left, and both ledgers catch up', async () => {
+    await host.waitForLog(/savings are not being recorded/)
+    assert.deepEqual(readdirSync(runtimeDir).filter((name) => /^(bulk|original)-/.test(name)), [])
+    limitFiles('unlimited')
+    await host.call('shell_open', { preset: 'later' })
+    const texts = (folder) => readdirSync(join(host.home, folder)).filter((name) => name.endsWith('.jsonl')).map((name) => readFileSync(join(host.home, folder, name), 'utf8')).join('')
+    assert.match(texts('custom.d'), /"registered".*"later"/)
+    await waitFor('the savings of the build', () => texts('shell-sidecar').includes('"bash"'))
+  })
+})
+
+test('a runtime folder that is deleted, or cannot be written', needs('ssh'), async (t) => {
+  const { host, runtimeDir, writeRemote, remoteFile } = await startEquipped(t)
+  const id = await openShell(host)
+  rmSync(runtimeDir, { recursive: true })
+  // A file in a folder's place is unwritable for root too.
+  writeFileSync(runtimeDir, '')
+
+  assert.match(await host.call('pty_open'), /^Error: .*runtime folder/)
+  assert.match(await host.call('remote_exec', { command: 'true' }), /^Error: .*runtime folder/)
+  assert.match(await host.call('pty_send', { id, data: 'echo alive' }), /^alive$/m)
+  assert.match(await host.bash('./build.sh'), /\[exit code: \d+\]$/)
+  assert.match(await writeRemote('large', 1e6), /Created file/)
+  assert.match(await writeRemote('huge', 9e6), /over 8 MB needs a file/)
+  assert.ok(!existsSync(remoteFile('huge')))
+
+  rmSync(runtimeDir)
+  await openShell(host)
+  assert.equal(await host.call('remote_exec', { command: 'echo back' }), 'back\n')
+  assert.match(await writeRemote('huge', 9e6), /Created file/)
+})
+
+test('a stream file that is deleted while its command runs', async (t) => {
+  const host = await startHost(t, { mode: 'danger-full-access' })
+  const text = await host.bash(`seq 90000; until rm "\${TMPDIR:-/tmp}"/dsh-subprocess-*/dsh-subprocess-${host.pid}-*; do sleep 0.05; done 2>/dev/null; echo last; exit 3`)
+  assert.match(text.slice(-2000), /90000\nlast\n[^]*\[output truncated[^]*\[exit code: 3\]/)
 })

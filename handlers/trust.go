@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // NoteWorkspace remembers a folder that a confined agent can write. One host
@@ -15,6 +16,15 @@ import (
 func (e *Env) NoteWorkspace(policy Policy) {
 	if policy.WorkspaceRoot != "" && policy.Mode != FullAccess {
 		e.workspaces.LoadOrStore(policy.WorkspaceRoot, nil)
+	}
+}
+
+// RecallWorkspaces takes over the workspaces from before a restart, which the shim has kept.
+func (e *Env) RecallWorkspaces() {
+	var roots []string
+	e.Memory.Load("workspaces", &roots)
+	for _, root := range roots {
+		e.workspaces.Store(root, nil)
 	}
 }
 
@@ -33,19 +43,20 @@ func (e *Env) AgentWritable(path string) bool {
 		roots = append(roots, RealPath(root.(string)))
 	}
 	const maxLinks = 40
-	return passesThrough(filepath.Clean(path), roots, maxLinks)
+	return passesThrough(path, roots, maxLinks)
 }
 
+// passesThrough never cleans a path, because ".." after a link does not lead back.
 func passesThrough(path string, roots []string, linksLeft int) bool {
-	parent := filepath.Dir(path)
-	if parent == path {
+	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	if name == "" {
 		return false
 	}
 	if linksLeft == 0 || passesThrough(parent, roots, linksLeft) {
 		return true
 	}
 	parent = RealPath(parent)
-	path = filepath.Join(parent, filepath.Base(path))
+	path = filepath.Join(parent, name)
 	for _, root := range roots {
 		if Within(root, path) {
 			return true
@@ -56,9 +67,9 @@ func passesThrough(path string, roots []string, linksLeft int) bool {
 		return false
 	}
 	if !filepath.IsAbs(target) {
-		target = filepath.Join(parent, target)
+		target = parent + string(filepath.Separator) + target
 	}
-	return passesThrough(filepath.Clean(target), roots, linksLeft-1)
+	return passesThrough(target, roots, linksLeft-1)
 }
 
 // LookTrusted finds a program that the sidecar may run outside the sandbox. It

@@ -59,6 +59,16 @@ func TestAProgramThatAnAgentCouldHavePlantedIsPassedOver(t *testing.T) {
 	assert.ErrorIs(t, err, exec.ErrNotFound)
 }
 
+func TestDotsAfterALinkAreFollowedAsTheSystemDoes(t *testing.T) {
+	outside, workspace := testkit.PrivateDir(t), testkit.PrivateDir(t)
+	env := &handlers.Env{}
+	env.NoteWorkspace(handlers.Policy{Mode: handlers.WorkspaceWrite, WorkspaceRoot: workspace})
+	into := link(t, program(t, filepath.Join(workspace, "sub")), filepath.Join(outside, "into"))
+	assert.True(t, env.AgentWritable(into+"/../bin"))
+	assert.True(t, env.AgentWritable(link(t, "into/../bin", filepath.Join(outside, "bin"))))
+	assert.False(t, env.AgentWritable(program(t, filepath.Join(outside, "real"))+"/..//real/"))
+}
+
 func TestRealPathResolvesWhatExists(t *testing.T) {
 	dir, elsewhere := testkit.PrivateDir(t), testkit.PrivateDir(t)
 	alias := link(t, elsewhere, filepath.Join(dir, "alias"))

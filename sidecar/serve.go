@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -50,22 +49,33 @@ func newLogger() zerolog.Logger {
 	}).Level(level)
 }
 
-// provideRuntimeDir makes the folder on first use, and returns what removes it.
+// provideRuntimeDir makes the folder on first use, and returns what removes it. A failure is not final,
+// since a full disk does not stay full.
 func provideRuntimeDir(env *handlers.Env) (remove func()) {
-	var made atomic.Pointer[rundir.Dir]
-	env.RuntimeDir = sync.OnceValues(func() (string, error) {
+	var mu sync.Mutex // guards dir and removed
+	var dir *rundir.Dir
+	var removed bool
+	env.RuntimeDir = func() (_ string, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		switch {
+		case removed:
+			return "", os.ErrClosed
+		case dir != nil:
+			return dir.Path, dir.Restore()
+		}
 		cache, _ := os.UserCacheDir()
 		parents := slices.Concat(rundir.Shared, []string{filepath.Join(cache, "dsh-shell-sidecar", "run"), filepath.Join(env.Home, "run")})
-		dir, err := rundir.Create(slices.DeleteFunc(parents, env.AgentWritable)...)
-		if err != nil {
+		if dir, err = rundir.Create(slices.DeleteFunc(parents, env.AgentWritable)...); err != nil {
 			return "", err
 		}
-		made.Store(dir)
 		go dir.Sweep()
 		return dir.Path, nil
-	})
+	}
 	return func() {
-		if dir := made.Load(); dir != nil {
+		mu.Lock()
+		defer mu.Unlock()
+		if removed = true; dir != nil {
 			_ = dir.Remove() // the next sidecar sweeps what is left
 		}
 	}

@@ -4,10 +4,11 @@ import { execFile } from 'node:child_process'
 import { createHash, randomUUID } from 'node:crypto'
 import { accessSync, chmodSync, constants, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { copyFile, mkdir, rename, rm } from 'node:fs/promises'
-import { homedir, tmpdir } from 'node:os'
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { homedir } from 'node:os'
+import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import { stampOf, tempFolders, within, withoutExposed } from './exposure.js'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const WINDOWS = process.platform === 'win32'
@@ -32,6 +33,26 @@ export async function findBinary({ env, onBuild, signal }) {
   if (!WINDOWS && mode & constants.S_IXUSR) return prebuilt
   // Some packers drop the executable bit, and Windows cannot upgrade a package whose .exe is running.
   return cached(`${size}-${Math.round(mtimeMs)}`, (target) => copyFile(prebuilt, target))
+}
+
+/** @type {{ path: string, stamp?: string } | undefined} */
+let lastStarted
+
+/**
+ * As `findBinary`, for a start that may be a restart. An agent can kill the sidecar, so where it can also write
+ * the binary or its source, only the file that ran before runs again.
+ * @param {Parameters<typeof findBinary>[0]} options
+ * @param {string[]} workspaces
+ */
+export async function binaryToStart(options, workspaces) {
+  const last = lastStarted
+  if (last && [ROOT, last.path].some((path) => within([...workspaces, ...tempFolders()], path))) {
+    if (stampOf(last.path) === last.stamp) return last.path
+    throw new Error(`${last.path} has changed, and an agent could have changed it, so it is not run until the host is restarted`)
+  }
+  const path = await findBinary(options)
+  lastStarted = { path, stamp: stampOf(path) }
+  return path
 }
 
 /**
@@ -65,7 +86,7 @@ function cacheFolder() {
   const candidates = [join(userCache || join(homedir(), '.cache'), 'dsh-shell-sidecar')]
   if (!WINDOWS) candidates.push(`/var/tmp/dsh-shell-sidecar-${uid}`)
   for (const folder of candidates) {
-    if (!isAbsolute(folder) || [tmpdir(), '/tmp'].some((temp) => /^(?!\.\.|\w:)/.test(relative(temp, folder)))) continue
+    if (!isAbsolute(folder) || within(tempFolders(), folder)) continue
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 })
       accessSync(folder, constants.W_OK)
@@ -98,12 +119,14 @@ function hashSource() {
  * @param {AbortSignal} [signal]
  */
 async function build(target, inherited, signal) {
-  const env = { ...inherited, CGO_ENABLED: '0', GOOS: '', GOARCH: '', GOWORK: 'off', GOTMPDIR: dirname(target) }
+  const pathName = Object.keys(inherited).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH'
+  const PATH = withoutExposed(inherited[pathName] ?? '')
+  const env = { ...inherited, [pathName]: PATH, CGO_ENABLED: '0', GOOS: '', GOARCH: '', GOWORK: 'off', GOTMPDIR: dirname(target) }
   const args = ['build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', target, './sidecar']
   try {
     await promisify(execFile)('go', args, { cwd: ROOT, env, signal, windowsHide: true })
   } catch (/** @type {any} */ error) {
-    const cause = error.code === 'ENOENT' ? 'Go is not on the PATH' : `go build failed: ${error.stderr || error.message}`
+    const cause = error.code === 'ENOENT' ? 'Go is not on the PATH (outside the workspace and the temp folder)' : `go build failed: ${error.stderr || error.message}`
     throw new Error(`this copy has no prebuilt binary, and ${cause}. Install the tarball from \`npm run dist\`, which needs no Go`, { cause: error })
   }
 }

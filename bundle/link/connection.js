@@ -2,11 +2,13 @@
 
 import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { messageOf } from './messages.js'
 
 const BULK_BYTES = 256 * 1024
+/** The sidecar's limit for a line, less room for the envelope. */
+const MAX_INLINE_BYTES = 8 * 1024 * 1024 - 1024
 const MAX_LINE_BYTES = 256 * 1024 * 1024
 // Silence is counted in ticks, so that a suspended laptop or a busy host does not look like a hang.
 const TICK_MS = 250
@@ -124,17 +126,23 @@ export class Connection {
    * @param {Json} payload
    */
   #send(head, key, payload) {
-    let body = JSON.stringify(payload ?? null)
-    if (body.length > BULK_BYTES && this.runtimeDir) {
-      const file = join(this.runtimeDir, `bulk-${randomUUID()}.json`)
-      try {
-        writeFileSync(file, body, { mode: 0o600, flag: 'wx' })
-        body = JSON.stringify({ $file: file })
-      } catch {
-        rmSync(file, { force: true }) // a full disk: inline is only slower
-      }
-    }
+    const body = this.#pack(JSON.stringify(payload ?? null))
     this.#child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...head }).slice(0, -1)},"${key}":${body}}\n`)
+  }
+
+  /** @param {string} body */
+  #pack(body) {
+    if (body.length <= BULK_BYTES) return body
+    const file = this.runtimeDir && join(this.runtimeDir, `bulk-${randomUUID()}.json`)
+    try {
+      if (!file) throw new Error('there is no runtime folder')
+      writeFileSync(file, body, { mode: 0o600, flag: 'wx' })
+      return JSON.stringify({ $file: file })
+    } catch (error) {
+      if (file && existsSync(file)) rmSync(file)
+      if (Buffer.byteLength(body) <= MAX_INLINE_BYTES) return body // inline is only slower
+      throw new Error(`a message of over 8 MB needs a file, which could not be written: ${messageOf(error)}`, { cause: error })
+    }
   }
 
   /** @param {Json} payload */

@@ -127,11 +127,15 @@ func (b *Book) flush() {
 		entries := b.unwritten
 		b.unwritten, b.writing = nil, true
 		b.mu.Unlock()
-		if err := ledger.In(b.env.Home).Append(entries...); err != nil {
-			b.warnOnce.Do(func() { b.env.Log.Warn().Err(err).Msg("savings are not being recorded") })
-		}
+		err := ledger.In(b.env.Home).Append(entries...)
 		b.mu.Lock()
-		b.writing = false
+		if b.writing = false; err != nil {
+			b.warnOnce.Do(func() { b.env.Log.Warn().Err(err).Msg("savings are not being recorded") })
+			// They go with the next result, when the disk may have room again.
+			entries = append(entries, b.unwritten...)
+			b.unwritten = entries[max(0, len(entries)-maxUnwritten):]
+			return
+		}
 	}
 }
 

@@ -122,5 +122,5 @@ func TestRecoversFromAnUnwritableLedger(t *testing.T) {
 	f.see("a", result{Tool: "bash"})
 	require.NoError(t, os.Remove(obstacle))
 	f.see("a", result{Tool: "bash"})
-	assert.EqualValues(t, 1, f.report().AllTime.Results)
+	assert.EqualValues(t, 2, f.report().AllTime.Results)
 }

@@ -94,8 +94,14 @@ func (r readResult) Render() handlers.Rendering {
 	return r.or(out)
 }
 
+// writeScript empties an existing file only once a complete copy of the new content lies beside it.
 const writeScript = `mkdir -p "${wsl_path%/*}/" || exit
-if [ "$append" = true ]; then cat >>"$wsl_path"; else cat >"$wsl_path"; fi`
+if [ "$append" = true ]; then cat >>"$wsl_path"; exit; fi
+if [ ! -s "$wsl_path" ] || [ ! -f "$wsl_path" ]; then cat >"$wsl_path"; exit; fi
+: >>"$wsl_path" && copy=$(mktemp "${wsl_path%/*}/.dsh-copy-XXXXXX") || exit
+cat >"$copy" || { rm -f "$copy"; echo "the file is unchanged" >&2; exit 1; }
+cat "$copy" >"$wsl_path" || { echo "a complete copy of the new content is in $copy" >&2; exit 1; }
+rm -f "$copy"`
 
 type writeArgs struct {
 	Path    string `json:"path" required:"true"`

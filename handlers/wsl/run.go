@@ -84,10 +84,11 @@ func (rn runner) run(ctx context.Context, call *handlers.Call, args runArgs) (ru
 	if how.extension == "" {
 		vars["win_command"] = args.Command
 	} else {
-		if vars["win_script"], err = rn.stage(how, args.Command); err != nil {
+		vars["win_script"], err = rn.stage(how, args.Command)
+		defer os.Remove(vars["win_script"]) // also the part of one that met a full disk
+		if err != nil {
 			return r, err
 		}
-		defer os.Remove(vars["win_script"])
 	}
 	result, ended := sh.run(ctx, script{
 		text: findWinPrograms + `cd "$win_cwd" || exit` + "\n" + how.launch, vars: vars,

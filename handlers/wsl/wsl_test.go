@@ -3,6 +3,7 @@
 package wsl
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -181,6 +182,20 @@ func TestWritingTakesAnyContent(t *testing.T) {
 	failed := m.call("win_write", args{"path": `C:\new dir`, "content": "x"}).Value.(writeResult)
 	assert.Contains(t, failed.Error, "Is a directory")
 	assert.Zero(t, failed.Bytes)
+}
+
+func TestAFullDiskLeavesTheOldContent(t *testing.T) {
+	m := newMachine(t)
+	path, inBash := m.put("kept.txt", "old"), runInBash(testkit.Program(t, "bash"))
+	m.host.On(handlers.CallbackRunShell, func(params json.RawMessage) (any, error) {
+		return inBash(bytes.Replace(params, []byte(`"command":"`), []byte(`"command":"ulimit -f 1; `), 1))
+	})
+	assert.Contains(t, m.text("win_write", args{"path": path, "content": strings.Repeat("x", 5000)}), "the file is unchanged")
+	assert.Equal(t, "old", m.text("win_read", args{"path": path}))
+	m.call("win_write", args{"path": path, "content": "n"})
+	assert.Equal(t, "n", m.text("win_read", args{"path": path}))
+	left, _ := os.ReadDir(filepath.Dir(path))
+	assert.Len(t, left, 1)
 }
 
 func TestCmdGetsAPrivateBatchFileThatIsRemoved(t *testing.T) {

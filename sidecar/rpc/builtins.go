@@ -48,8 +48,10 @@ func (s *server) initialize(_ context.Context, call *handlers.Call, shim greetin
 	s.env.Memory.Restore(shim.Memory, func(key string, value json.RawMessage) {
 		call.Host.Notify(handlers.CallbackRemember, map[string]any{"key": key, "value": value})
 	})
+	s.env.RecallWorkspaces()
 	dir, err := s.env.RuntimeDir()
 	if err != nil {
+		s.inlineOnly.Store(true)
 		s.env.Log.Warn().Err(err).Msg("terminals are unavailable")
 	}
 	return welcome{dir}, nil

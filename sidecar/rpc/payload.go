@@ -26,7 +26,7 @@ type bulkRef struct {
 // ones, because the host checks each value against its schema.
 func (s *server) encode(value any) (json.RawMessage, error) {
 	raw, err := jsonv2.Marshal(value, jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsonv2.Deterministic(true))
-	if err != nil || len(raw) <= bulkBytes {
+	if err != nil || len(raw) <= bulkBytes || s.inlineOnly.Load() {
 		return raw, err
 	}
 	path, err := s.writeBulk(raw)

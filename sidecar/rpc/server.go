@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -40,6 +41,8 @@ type server struct {
 	routes  map[string]route
 	lanes   lanes
 	running sync.WaitGroup
+	// inlineOnly is set when the shim was told of no runtime folder, and so takes no file from a later one.
+	inlineOnly atomic.Bool
 
 	mu      sync.Mutex // guards cancels
 	cancels map[jsonrpc2.ID]context.CancelFunc

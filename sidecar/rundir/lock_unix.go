@@ -32,9 +32,11 @@ func isAbandoned(lockPath string) bool {
 	}
 	defer file.Close()
 	info, err := file.Stat()
-	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && tryLock(file) == nil
+	return err == nil && isOurs(info) && tryLock(file) == nil
 }
 
 func tryLock(file *os.File) error {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 }
+
+func isOurs(info os.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }

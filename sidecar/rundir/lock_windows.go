@@ -9,3 +9,6 @@ var Shared []string
 func holdLock(path string) (*os.File, error) { return os.Create(path) }
 
 func isAbandoned(lockPath string) bool { return os.Remove(lockPath) == nil }
+
+// isOurs holds because the folder's parent is in the user's profile.
+func isOurs(os.FileInfo) bool { return true }

@@ -50,6 +50,27 @@ func createIn(parent string) (*Dir, error) {
 	return &Dir{path, lock}, nil
 }
 
+// Restore makes the folder again if a cleaner has deleted it. Its name is public by then, so it refuses
+// whatever another user has put in its place.
+func (d *Dir) Restore() error {
+	info, err := os.Lstat(d.Path)
+	if err == nil {
+		if !info.IsDir() || !isOurs(info) {
+			return fmt.Errorf("the runtime folder %s has been replaced; remove it, or restart the host", d.Path)
+		}
+		return nil
+	}
+	if err := os.Mkdir(d.Path, 0o700); err != nil {
+		return fmt.Errorf("the runtime folder is gone: %w", err)
+	}
+	lock, err := holdLock(filepath.Join(d.Path, lockName))
+	if err == nil {
+		_ = d.lock.Close()
+		d.lock = lock
+	}
+	return err
+}
+
 // Sweep removes the neighbouring folders whose process is gone.
 func (d *Dir) Sweep() {
 	parent := filepath.Dir(d.Path)

@@ -120,7 +120,11 @@ func (f File) appendLines(text []byte) error {
 	if endsMidLine(file) {
 		text = append([]byte{'\n'}, text...)
 	}
-	_, err = file.Write(text)
+	written, err := file.Write(text)
+	if info, statErr := file.Stat(); err != nil && statErr == nil {
+		// The caller tries again, and must not count the part that fitted twice.
+		_ = os.Truncate(string(f), info.Size()-int64(written))
+	}
 	return errors.Join(err, file.Close())
 }
 
