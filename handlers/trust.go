@@ -48,7 +48,7 @@ func (e *Env) AgentWritable(path string) bool {
 
 // passesThrough never cleans a path, because ".." after a link does not lead back.
 func passesThrough(path string, roots []string, linksLeft int) bool {
-	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if name == "" {
 		return false
 	}
