@@ -74,7 +74,7 @@ test('any row can be disabled alone', async (t) => {
 test('a stock executor that is switched on wins over ours', async (t) => {
   const host = await startHost(t, { patch: [{ id: 'bash-sandbox', disabled: false }] })
   assert.equal(await host.bash('echo ok'), 'ok\n')
-  assert.match(host.stderr, /row sidecar-bash is off while a stock executor row is on/)
+  assert.match(host.stderr, /row sidecar-bash is off while bash-sandbox is on/)
 })
 
 test('the three replaced plugins are switched off, and a namesake is not', async (t) => {

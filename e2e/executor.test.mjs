@@ -34,7 +34,7 @@ class Execute {
   }
 }
 
-async function mount(Stock, config, stockConfig) {
+async function mount(Stock, config, stockConfig, loader) {
   const listeners = {}
   const host = {
     listeners,
@@ -43,7 +43,7 @@ async function mount(Stock, config, stockConfig) {
   }
   await apply({
     fiber: { entry: { options: { id: 'sidecar-bash' } } },
-    loader: { entries: () => [{ disabled: true, options: { id: 'bash-sandbox', config: stockConfig } }], import: async () => ({ default: Stock }) },
+    loader: { entries: () => [{ disabled: true, options: { id: 'bash-sandbox', config: stockConfig } }], import: async () => ({ default: Stock }), ...loader },
     get: (name) => (name === 'sandboxPolicy' ? { resolve: () => policy } : {}),
     effect: (start) => start(),
     on: (event, listener) => (listeners[event] = listener),
@@ -113,4 +113,9 @@ test('an executor that we do not recognise is mounted as it is', async () => {
   const { shell, given } = await mount(Unknown, {}, { timeoutMs: 60000 })
   assert.equal(shell.constructor, Unknown)
   assert.deepEqual(given, { timeoutMs: 60000 })
+})
+
+test('a loader that does not list its rows still gets a shell', async () => {
+  const { shell } = await mount(Execute, {}, {}, { entries: undefined })
+  assert.ok(shell instanceof Execute)
 })

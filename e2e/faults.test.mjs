@@ -13,7 +13,6 @@ import { descendantsOf, needs, privateDir, processes, waitFor, writeFiles } from
 const COMMANDS = ['echo out; echo err >&2; exit 3', 'seq 9000']
 const fakeSidecar = (script) => join(writeFiles(privateDir(), { sidecar: `#!/bin/sh\n${script}\n` }), 'sidecar')
 const openShell = async (host) => /pty-\d+/.exec(await host.call('pty_open', { shellCommand: 'bash --norc' }))[0]
-const allGone = (started) => waitFor(`the end of ${JSON.stringify(started)}`, () => !processes().some(({ pid }) => started.some((one) => one.pid === pid)))
 
 async function outputs(host) {
   const texts = []

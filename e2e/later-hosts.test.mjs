@@ -4,10 +4,11 @@ import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { callbacks } from '../bundle/rows/callbacks.js'
+import { onBehalfOf } from '../bundle/rows/caller.js'
 import { mountRow } from '../bundle/rows/declared.js'
 import { failJobs } from '../bundle/rows/jobs.js'
 
-const agent = { id: 'session-1', session: { header: { id: 'session-1' } } }
+const agent = { id: 'session-1', session: { header: { id: 'session-1', cwd: '/work' } } }
 const exec = { name: 'pty_send', callId: 'call-2', rootCallId: 'call-1', signal: new AbortController().signal }
 const sandboxPolicy = { resolve: ({ session }) => ({ mode: 'read-only', workspaceRoot: '/work', sessionId: session.header.id }) }
 const hostWith = (services) => ({ agent, exec, ctx: { get: (name) => ({ sandboxPolicy, ...services })[name] } })
@@ -57,6 +58,12 @@ test('0.1.7 runs a command through a handle', async () => {
   const shell = { resolve: (request) => request, execute: async (spec) => ({ result: async () => ({ ran: spec.command, mode: spec.sandboxPolicy.mode }) }) }
   const result = await callbacks['host/runShell']({ command: 'ls', sandboxPolicy: { mode: 'workspace-write' } }, hostWith({ shell }))
   assert.deepEqual(result, { ran: 'ls', mode: 'workspace-write' })
+})
+
+test('0.2 has a service that says where a session is now', () => {
+  const cwdWith = (services) => onBehalfOf(hostWith(services).ctx, { agent }).caller.cwd
+  assert.equal(cwdWith({}), '/work')
+  assert.equal(cwdWith({ workingDirectory: { get: (session) => `${session.header.cwd}/tree` } }), '/work/tree')
 })
 
 test('a host that we do not recognise gets a warning and no error', async (t) => {

@@ -6,7 +6,7 @@ import { dirname } from 'node:path'
 import { test } from 'node:test'
 import { startHost } from './support/host.mjs'
 import { startSshd } from './support/sshd.mjs'
-import { descendantsOf, needs, processes, waitFor, writeFiles } from './support/system.mjs'
+import { allGone, descendantsOf, needs, waitFor, writeFiles } from './support/system.mjs'
 
 const AGENTS = 8
 const CALLS = 10_000
@@ -86,12 +86,12 @@ test('soak', process.platform === 'linux' ? needs('ssh') : { skip: 'reads /proc'
   while (agents.length < AGENTS) agents.push(await host.newAgent())
 
   const total = { answered: 0, succeeded: 0 }
-  const everStarted = new Set()
+  const everStarted = []
   async function playRound(round, disturb) {
     const written = readdirSync(sshd.root()).length
     const working = Promise.all(agents.map((agent, me) => host.probe(work, { me, round, calls: CALLS_PER_ROUND }, agent)))
     await waitFor('the round to be under way', () => readdirSync(sshd.root()).length > written + 3 + round)
-    for (const { pid } of descendantsOf(host.pid)) everStarted.add(pid)
+    everStarted.push(...descendantsOf(host.pid))
     host.setPatch(patchFor(round))
     disturb?.()
     for (const { answered, succeeded, faults } of await working) {
@@ -119,5 +119,5 @@ test('soak', process.platform === 'linux' ? needs('ssh') : { skip: 'reads /proc'
   }).finally(() => t.diagnostic(JSON.stringify({ total, start, end })))
 
   await host.stop()
-  await waitFor('every process to end', () => !processes().some(({ pid }) => everStarted.has(pid)))
+  await allGone(everStarted)
 })

@@ -22,7 +22,8 @@ export function onBehalfOf(ctx, { exec, agent = exec?.agent, signal = exec?.sign
   const caller = {
     owner: agent?.id,
     callId: exec?.callId,
-    cwd: agent?.session?.header.cwd,
+    // From 0.2 a session can move away from where it began.
+    cwd: agent?.session && (ctx.get('workingDirectory')?.get?.(agent.session) ?? agent.session.header.cwd),
     policy: policy && { mode: policy.mode, workspaceRoot: policy.workspaceRoot },
     missing: missing.length > 0 ? missing : undefined,
   }

@@ -1,22 +1,13 @@
-// The rows `sidecar-bash` and `sidecar-pwsh`: the stock executor, with the command text replaced by the sidecar's plan.
+// The rows `sidecar-bash` and `sidecar-pwsh`, which stand in for the stock executor rows.
+// The host cannot boot without a shell, so every step here has a way to go on without it.
 
-import { AsyncLocalStorage } from 'node:async_hooks'
-import { existsSync } from 'node:fs'
-import { sidecar } from '../../shim.js'
 import { attempt, messageOf, warnOnce } from '../link/messages.js'
-import { onBehalfOf, rowIdOf } from './caller.js'
+import { rowIdOf } from './caller.js'
 import { mountRow } from './declared.js'
-import { noteHandle, noteRun, runOf } from './runs.js'
+import { followToolCalls, planner, subclass } from './rewriting.js'
 
+/** This platform's own shell comes first. */
 const SHELLS = process.platform === 'win32' ? ['pwsh', 'bash'] : ['bash', 'pwsh']
-/** rtk itself gets 5 s. */
-const PLAN_DEADLINE_MS = 5500
-/** Looking for rtk takes at most 1% of the time, also where PATH is slow to search, as under WSL. */
-const PAUSE_FACTOR = 100
-const MAX_PAUSE_MS = 5000
-
-/** A spec names no call, so the call is carried beside it. @type {AsyncLocalStorage<HostExec>} */
-const currentCall = new AsyncLocalStorage()
 
 export const name = 'sidecar-executor'
 export const inject = ['loader']
@@ -28,35 +19,27 @@ export const inject = ['loader']
 export function apply(ctx, config) {
   return attempt('the shell executor was not mounted', async () => {
     const shell = SHELLS.find((name) => rowIdOf(ctx) === `sidecar-${name}`) ?? SHELLS[0]
-    const rows = [...ctx.loader.entries()]
-    const stockRows = rows.filter((entry) => SHELLS.some((name) => entry.options.id === `${name}-sandbox`))
-    if (stockRows.some((entry) => !entry.disabled)) return warnOnce(`row sidecar-${shell} is off while a stock executor row is on`)
-    // Otherwise the first to mount would win, and could be handed the other shell's commands.
-    if (shell !== SHELLS[0] && rows.some((entry) => entry.options.id === `sidecar-${SHELLS[0]}` && !entry.disabled)) return warnOnce(`row sidecar-${shell} is off while sidecar-${SHELLS[0]} is on`)
+    const row = `sidecar-${shell}`
+    let rival
+    let stockConfig = {}
+    await attempt("the stock executor's config is not applied", () => {
+      const entries = new Map([...ctx.loader.entries()].map((entry) => [entry.options.id, entry]))
+      // Of our own two rows this platform's wins, or the first to mount could be handed the other shell's commands.
+      rival = [...SHELLS.map((name) => `${name}-sandbox`), `sidecar-${SHELLS[0]}`].find((id) => id !== row && entries.has(id) && !entries.get(id).disabled)
+      stockConfig = configOf(entries.get(`${shell}-sandbox`))
+    })
+    if (rival) return warnOnce(`row ${row} is off while ${rival} is on`)
 
-    const { default: Stock } = await ctx.loader.import(`@deepseek-ai/dsh-${shell}-sandbox`)
-    const stockConfig = configOf(stockRows.find((entry) => entry.options.id === `${shell}-sandbox`))
+    const Stock = await importExecutor(ctx, `@deepseek-ai/dsh-${shell}-sandbox`)
     const { rewrite: _, ...overrides } = config ?? {}
-    await mountRow(ctx, `sidecar-${shell}`, config)
+    await mountRow(ctx, row, config)
     await attempt('commands are not rewritten', () => followToolCalls(ctx))
-    for (const key of Object.keys(Stock.Config?.dict ? overrides : {})) {
-      if (!(key in Stock.Config.dict)) warnOnce(`row sidecar-${shell}: config "${key}" is not a known key; the keys are rewrite, ${Object.keys(Stock.Config.dict).join(', ')}`)
-    }
-
-    // The host cannot boot without a shell, so each attempt asks for less than the one before.
-    for (const mount of [
+    warnOfUnknownKeys(row, overrides, Stock.Config?.dict)
+    await mountFirstThatWorks(row, [
       () => ctx.plugin(subclass(Stock, planner(ctx, shell)), { ...stockConfig, ...overrides }),
       () => ctx.plugin(Stock, stockConfig),
       () => ctx.plugin(Stock, {}),
-    ]) {
-      let fiber
-      try {
-        return void (await (fiber = mount()))
-      } catch (error) {
-        warnOnce(`row sidecar-${shell}: ${messageOf(error)}. The stock executor runs in its place`)
-        await fiber?.dispose()
-      }
-    }
+    ])
   })
 }
 
@@ -65,94 +48,43 @@ function configOf(entry) {
   return Object.fromEntries(Object.entries(entry?.options.config ?? {}).map(([key, value]) => [key, value?.__jsExpr ? entry.evaluate(value.__jsExpr) : value]))
 }
 
-/** @param {HostContext} ctx */
-function followToolCalls(ctx) {
-  ctx.on('tools/execute', (/** @type {HostExec} */ exec, /** @type {() => unknown} */ next) => currentCall.run(exec, next))
-  // Prepended, so that the hint is added after compression.
-  ctx.on('tools/post-execute', async (/** @type {HostExec} */ exec, /** @type {Json} */ result, /** @type {() => Json} */ next) => {
-    const decision = await next()
-    return withFailureHint(runOf(exec).failureHint, result, decision) ?? decision
-  }, { prepend: true })
-}
-
 /**
- * The hint goes above the last line, where the host looks for its exit marker.
- * @param {string | undefined} hint
- * @param {Json} result
- * @param {Json} decision
- */
-function withFailureHint(hint, result, decision) {
-  if (!hint || result?.value?.kind !== 'foreground' || result.value.exitCode === 0) return
-  const blocks = decision?.content ?? result.content
-  const text = blocks?.at?.(-1)?.text
-  if (decision?.kind !== 'accept' || 'value' in decision || typeof text !== 'string') return
-  const lastLine = text.lastIndexOf('\n') + 1
-  return { ...decision, content: [...blocks.slice(0, -1), { type: 'text', text: `${text.slice(0, lastLine)}${hint}\n${text.slice(lastLine)}` }] }
-}
-
-/** Only the specs of tool calls carry `dshEnv`; a hook that runs during a call has none. @param {Json} spec */
-const callOf = (spec) => (spec?.dshEnv ? currentCall.getStore() : undefined)
-
-/**
- * Overrides only what the loaded class has: `run` and `start` before 0.1.7, `execute` since.
- * @param {any} Stock
- * @param {(spec: Json) => Promise<Json>} plan
- */
-function subclass(Stock, plan) {
-  class Rewriting extends Stock {}
-  const method = ['execute', 'run'].find((name) => typeof Stock.prototype[name] === 'function')
-  if (!method) throw new Error('the executor has neither execute nor run')
-  Rewriting.prototype[method] = async function (/** @type {Json} */ spec, /** @type {unknown[]} */ ...rest) {
-    return noteHandle(callOf(spec), await Stock.prototype[method].call(this, await plan(spec).catch(() => spec), ...rest))
-  }
-  // Background jobs are never rewritten. `start` returns its handle at once, or a promise of it from 0.1.5.
-  if (typeof Stock.prototype.start === 'function') {
-    Rewriting.prototype.start = function (/** @type {Json} */ spec, /** @type {unknown[]} */ ...rest) {
-      const started = Stock.prototype.start.call(this, spec, ...rest)
-      const note = (/** @type {Json} */ handle) => noteHandle(callOf(spec), handle)
-      return started instanceof Promise ? started.then(note) : note(started)
-    }
-  }
-  return Rewriting
-}
-
-/**
+ * The loader comes first, because a plain import finds the host's packages only when ours is not a linked directory.
  * @param {HostContext} ctx
- * @param {string} shell
- * @returns {(spec: Json) => Promise<Json>}
+ * @param {string} specifier
  */
-function planner(ctx, shell) {
-  let isIdle = () => false
-  return async (spec) => {
-    if (isIdle()) return spec
-    const exec = callOf(spec)
-    const plan = await sidecar.call('shell.execute', {
-      shell,
-      command: spec.command,
-      mode: spec.sandboxPolicy?.mode,
-      tool: exec?.name ?? '',
-      background: exec?.arguments?.run_in_background === true,
-      subCall: exec?.parent !== undefined,
-      // The sidecar's own environment lacks what the workspace's `.env` sets.
-      env: { RTK_DISABLED: process.env.RTK_DISABLED, ...spec.env },
-    }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true })
-    if (plan.warning) warnOnce(plan.warning)
-    isIdle = plan.idleUntil ? whileAbsent(plan.idleUntil) : () => false
-    if (!plan.log || typeof plan.command !== 'string') return spec
-    console.error(plan.log)
-    noteRun(exec, { rewritten: true, ranAs: plan.command, failureHint: plan.failureHint })
-    return { ...spec, command: plan.command }
+async function importExecutor(ctx, specifier) {
+  try {
+    return (await ctx.loader.import(specifier)).default
+  } catch {
+    return (await import(specifier)).default
   }
 }
 
-/** Without rtk a command does not wait for the sidecar at all. @param {string[]} paths */
-function whileAbsent(paths) {
-  let nextLook = 0
-  return () => {
-    const began = performance.now()
-    if (began < nextLook) return true
-    if (paths.some((path) => existsSync(path))) return false
-    nextLook = began + Math.min(MAX_PAUSE_MS, PAUSE_FACTOR * (performance.now() - began))
-    return true
+/**
+ * @param {string} row
+ * @param {object} config
+ * @param {object} [known] the stock schema's keys, if it shows them
+ */
+function warnOfUnknownKeys(row, config, known) {
+  if (!known) return
+  for (const key of Object.keys(config).filter((given) => !(given in known))) {
+    warnOnce(`row ${row}: config "${key}" is not a known key; the keys are rewrite, ${Object.keys(known).join(', ')}`)
+  }
+}
+
+/**
+ * @param {string} row
+ * @param {(() => any)[]} mounts
+ */
+async function mountFirstThatWorks(row, mounts) {
+  for (const mount of mounts) {
+    let fiber
+    try {
+      return void (await (fiber = mount()))
+    } catch (error) {
+      warnOnce(`row ${row}: ${messageOf(error)}. The stock executor runs in its place`)
+      await fiber?.dispose()
+    }
   }
 }

@@ -79,3 +79,9 @@ export function processes() {
 export function descendantsOf(pid, all = processes()) {
   return all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...descendantsOf(child.pid, all)])
 }
+
+/** Waits until the listed processes have ended. A pid alone could have been given to another by then. */
+export function allGone(started) {
+  const isOneOfThem = ({ pid, command }) => started.some((one) => one.pid === pid && one.command === command)
+  return waitFor(`the end of ${JSON.stringify(started.slice(0, 20))}`, () => !processes().some(isOneOfThem))
+}

@@ -1,0 +1,109 @@
+// Makes an executor run the sidecar's plan in place of a tool call's command.
+
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { existsSync } from 'node:fs'
+import { sidecar } from '../../shim.js'
+import { warnOnce } from '../link/messages.js'
+import { onBehalfOf } from './caller.js'
+import { noteHandle, noteRun, runOf } from './runs.js'
+
+/** rtk itself gets 5 s. */
+const PLAN_DEADLINE_MS = 5500
+/** Looking for rtk takes at most 1% of the time, also where PATH is slow to search, as under WSL. */
+const PAUSE_FACTOR = 100
+const MAX_PAUSE_MS = 5000
+
+/** A spec names no call, so the call is carried beside it. @type {AsyncLocalStorage<HostExec>} */
+const currentCall = new AsyncLocalStorage()
+
+/** @param {HostContext} ctx */
+export function followToolCalls(ctx) {
+  ctx.on('tools/execute', (/** @type {HostExec} */ exec, /** @type {() => unknown} */ next) => currentCall.run(exec, next))
+  // Prepended, so that the hint is added after compression.
+  ctx.on('tools/post-execute', async (/** @type {HostExec} */ exec, /** @type {Json} */ result, /** @type {() => Json} */ next) => {
+    const decision = await next()
+    return withFailureHint(runOf(exec).failureHint, result, decision) ?? decision
+  }, { prepend: true })
+}
+
+/**
+ * The hint goes above the last line, where the host looks for its exit marker.
+ * @param {string | undefined} hint
+ * @param {Json} result
+ * @param {Json} decision
+ */
+function withFailureHint(hint, result, decision) {
+  if (!hint || result?.value?.kind !== 'foreground' || result.value.exitCode === 0) return
+  const blocks = decision?.content ?? result.content
+  const text = blocks?.at?.(-1)?.text
+  if (decision?.kind !== 'accept' || 'value' in decision || typeof text !== 'string') return
+  const lastLine = text.lastIndexOf('\n') + 1
+  return { ...decision, content: [...blocks.slice(0, -1), { type: 'text', text: `${text.slice(0, lastLine)}${hint}\n${text.slice(lastLine)}` }] }
+}
+
+/** Only the specs of tool calls carry `dshEnv`; a hook that runs during a call has none. @param {Json} spec */
+const callOf = (spec) => (spec?.dshEnv ? currentCall.getStore() : undefined)
+
+/**
+ * Overrides only what the loaded class has: `run` and `start` before 0.1.7, `execute` since.
+ * @param {any} Stock
+ * @param {(spec: Json) => Promise<Json>} plan
+ */
+export function subclass(Stock, plan) {
+  class Rewriting extends Stock {}
+  const method = ['execute', 'run'].find((name) => typeof Stock.prototype[name] === 'function')
+  if (!method) throw new Error('the executor has neither execute nor run')
+  Rewriting.prototype[method] = async function (/** @type {Json} */ spec, /** @type {unknown[]} */ ...rest) {
+    return noteHandle(callOf(spec), await Stock.prototype[method].call(this, await plan(spec).catch(() => spec), ...rest))
+  }
+  // Background jobs are never rewritten. `start` returns its handle at once, or a promise of it from 0.1.5.
+  if (typeof Stock.prototype.start === 'function') {
+    Rewriting.prototype.start = function (/** @type {Json} */ spec, /** @type {unknown[]} */ ...rest) {
+      const started = Stock.prototype.start.call(this, spec, ...rest)
+      const note = (/** @type {Json} */ handle) => noteHandle(callOf(spec), handle)
+      return started instanceof Promise ? started.then(note) : note(started)
+    }
+  }
+  return Rewriting
+}
+
+/**
+ * @param {HostContext} ctx
+ * @param {string} shell
+ * @returns {(spec: Json) => Promise<Json>}
+ */
+export function planner(ctx, shell) {
+  let isIdle = () => false
+  return async (spec) => {
+    if (isIdle()) return spec
+    const exec = callOf(spec)
+    const plan = await sidecar.call('shell.execute', {
+      shell,
+      command: spec.command,
+      mode: spec.sandboxPolicy?.mode,
+      tool: exec?.name ?? '',
+      background: exec?.arguments?.run_in_background === true,
+      subCall: exec?.parent !== undefined,
+      // The sidecar's own environment lacks what the workspace's `.env` sets.
+      env: { RTK_DISABLED: process.env.RTK_DISABLED, ...spec.env },
+    }, { ...onBehalfOf(ctx, { exec, signal: spec.signal }), deadlineMs: PLAN_DEADLINE_MS, skipBuild: true })
+    if (plan.warning) warnOnce(plan.warning)
+    isIdle = plan.idleUntil ? whileAbsent(plan.idleUntil) : () => false
+    if (!plan.log || typeof plan.command !== 'string') return spec
+    console.error(plan.log)
+    noteRun(exec, { rewritten: true, ranAs: plan.command, failureHint: plan.failureHint })
+    return { ...spec, command: plan.command }
+  }
+}
+
+/** Without rtk a command does not wait for the sidecar at all. @param {string[]} paths */
+function whileAbsent(paths) {
+  let nextLook = 0
+  return () => {
+    const began = performance.now()
+    if (began < nextLook) return true
+    if (paths.some((path) => existsSync(path))) return false
+    nextLook = began + Math.min(MAX_PAUSE_MS, PAUSE_FACTOR * (performance.now() - began))
+    return true
+  }
+}
