@@ -8,7 +8,7 @@ import { test } from 'node:test'
 import { BURIED_ERROR, FAILING_BUILD } from './support/build-log.mjs'
 import { startHost } from './support/host.mjs'
 import { startSshd } from './support/sshd.mjs'
-import { descendantsOf, needs, privateDir, processes, waitFor, writeFiles } from './support/system.mjs'
+import { allGone, descendantsOf, needs, privateDir, waitFor, writeFiles } from './support/system.mjs'
 
 const COMMANDS = ['echo out; echo err >&2; exit 3', 'seq 9000']
 const fakeSidecar = (script) => join(writeFiles(privateDir(), { sidecar: `#!/bin/sh\n${script}\n` }), 'sidecar')
