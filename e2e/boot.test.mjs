@@ -120,8 +120,9 @@ test('editing rows while the host runs keeps the sidecar and its terminals', asy
   await host.call('pty_send', { id, data: 'kept=42' })
   const pid = host.sidecarPid()
 
-  host.setPatch([{ id: 'sidecar-pty', config: { enableRunInBackground: false } }, { id: 'sidecar-squeeze', config: { minTokens: 9000 } }])
   await waitFor('the new config', async () => {
+    // The host misses a write that comes while its watcher is starting.
+    host.setPatch([{ id: 'sidecar-pty', config: { enableRunInBackground: false } }, { id: 'sidecar-squeeze', config: { minTokens: 9000 } }])
     await host.bash('true')
     const send = host.agent.tools.find(({ name }) => name === 'pty_send')
     return send && !send.parameters.properties.run_in_background

@@ -2,7 +2,7 @@
 
 import { execFile, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -63,7 +63,11 @@ export async function createProfile({ profile = 'headless', mode = 'workspace-wr
     /** Runs the host's command line, and returns its stdout. */
     dsh: async (...args) => (await promisify(execFile)(...dshCommand(args), { env, cwd: workspace })).stdout,
     /** Replaces the profile's patch. A running web host applies it live. */
-    setPatch: (rows) => writeFiles(profileDir, { 'cordis.patch.yml': typeof rows === 'string' ? rows : JSON.stringify(rows) }),
+    setPatch(rows) {
+      writeFiles(root, { 'patch.new': typeof rows === 'string' ? rows : JSON.stringify(rows) })
+      mkdirSync(profileDir, { recursive: true })
+      renameSync(join(root, 'patch.new'), join(profileDir, 'cordis.patch.yml'))
+    },
   }
   for (const plugin of plugins) await installed.dsh('plugin', '--profile', profile, 'add', plugin)
   if (patch) installed.setPatch(patch)
