@@ -37,7 +37,7 @@ function install(folder, version) {
 /** Mounts the shim as a host would, and returns a way to call tools. */
 async function mount(t, folder, version) {
   const shim = await import(`${pathToFileURL(join(folder, 'shim.js'))}?${version}`)
-  await shim.apply({ get: () => undefined, effect: (start) => t.after(start()) })
+  await shim.apply({ on() {}, get: () => undefined, effect: (start) => t.after(start()) })
   return async (tool, args = {}) => (await shim.sidecar.call(tool, args, { caller })).rendered.text
 }
 
