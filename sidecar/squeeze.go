@@ -88,6 +88,7 @@ func readStream(source *os.File) ([]byte, error) {
 	}
 	debug.SetGCPercent(garbageBytes * 100 / int(max(room, garbageBytes)))
 	data := make([]byte, room+1)
+	speedUpRead(source, data)
 	n, err := io.ReadFull(source, data)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = nil

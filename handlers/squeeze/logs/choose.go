@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -199,13 +200,14 @@ func (j *job) whole(lines []line) (result Result, fits bool) {
 	if j.layout.isLog() || len(lines) > j.TargetTokens {
 		return result, false
 	}
+	var scratch []byte
 	size := 0
 	for i := range lines {
-		size += lines[i].end - lines[i].start
+		// Rendering costs far more than finding out that it is no use.
+		if size += tokens.Estimate(bytes.TrimSpace(j.clean(&lines[i], &scratch))); size > j.TargetTokens*5/4 {
+			return result, false
+		}
 		lines[i].marks |= kept
-	}
-	if size/4 > j.MaxBytes {
-		return result, false
 	}
 	result = j.render(lines, nil)
 	return result, j.excess(result.Body) <= 1

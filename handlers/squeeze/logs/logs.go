@@ -75,7 +75,6 @@ var byteOrderMark = []byte("\xef\xbb\xbf")
 // Compress returns the lines of data that matter most, in their order. It never writes to data.
 func Compress(data []byte, kind Kind, o Options) Result {
 	j := newJob(data, kind, o)
-	j.findLongLines()
 	windows := j.split()
 	scanners := make([]scanner, min(len(windows), maxWorkers, runtime.GOMAXPROCS(0)))
 	var lines []line
@@ -84,8 +83,13 @@ func Compress(data []byte, kind Kind, o Options) Result {
 		round := windows[:min(len(windows), roundWindows)]
 		windows = windows[len(round):]
 		for _, part := range j.scoreAll(round, scanners) {
-			lines = append(lines, part.lines...)
+			if lines == nil {
+				lines = part.lines
+			} else {
+				lines = append(lines, part.lines...)
+			}
 			counts.merge(part.causes)
+			j.addLongLines(part.long)
 		}
 		if len(windows) > 0 {
 			lines = j.shortlist(lines)
@@ -140,6 +144,7 @@ func (j *job) split() []window {
 type part struct {
 	lines  []line
 	causes []causeCount
+	long   []longLine
 }
 
 // scoreAll scores the windows side by side. The parts do not depend on which scanner took which.
@@ -186,5 +191,5 @@ func (j *job) score(w window, s *scanner) part {
 	if w.end-w.start < len(j.data) {
 		lines = j.shortlist(lines)
 	}
-	return part{lines, causes}
+	return part{lines, causes, s.long}
 }

@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -11,22 +10,15 @@ import (
 
 // A longLine is one that the host's read tool would cut, and its place in the wrapped copy.
 type longLine struct {
-	number, start int
+	number, start, end int
 	wrap.Entry
 }
 
-// findLongLines strides over the data, since any stretch of that length without a line feed is one.
-func (j *job) findLongLines() {
-	number, counted := j.FirstLine, 0
-	for start := 0; start+wrap.LongLine < len(j.data); {
-		if n := bytes.LastIndexByte(j.data[start:][:wrap.LongLine+1], '\n'); n >= 0 {
-			start += n + 1
-			continue
-		}
-		end := lineEnd(j.data, start)
-		number, counted = number+bytes.Count(j.data[counted:start], newline), start
-		j.long = append(j.long, longLine{number, start, j.sheet.Add("line "+strconv.Itoa(number), j.data[start:end])})
-		start = end + 1
+// addLongLines gives each line its place in the wrapped copy.
+func (j *job) addLongLines(lines []longLine) {
+	for _, l := range lines {
+		l.Entry = j.sheet.Add("line "+strconv.Itoa(l.number), j.data[l.start:l.end])
+		j.long = append(j.long, l)
 	}
 }
 

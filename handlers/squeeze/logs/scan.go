@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
+	"dsh-shell-sidecar/handlers/squeeze/wrap"
 )
 
 var newline = []byte{'\n'}
@@ -56,19 +57,22 @@ type scanner struct {
 	lines   []line
 	texts   table // hash of a text to 1 + the index of its first line
 	scratch []byte
+	long    []longLine
 	ranker
 }
 
 func (s *scanner) scan(j *job, w window) []line {
 	if expected := w.lines + (w.end-w.start)/pieceBytes; cap(s.lines) <= expected {
-		s.lines = make([]line, 0, expected+expected/4+1)
+		s.lines = make([]line, 0, expected+expected/8+1)
 	}
-	s.lines = s.lines[:0]
+	s.lines, s.long = s.lines[:0], nil
 	s.texts.reset(w.lines)
 	data := j.data[:w.end]
 	for start, number := w.start, w.number; start < w.end; number++ {
 		end := lineEnd(data, start)
-		s.addLine(j, start, end, number)
+		if s.addLine(j, start, end, number); end-start > wrap.LongLine {
+			s.long = append(s.long, longLine{number: number, start: start, end: end})
+		}
 		whole, last := data[start:min(end+1, w.end)], &s.lines[len(s.lines)-1]
 		for start = end + 1; start < w.end && !last.has(continued) && bytes.HasPrefix(data[start:], whole); start += len(whole) {
 			last.copies++
@@ -116,7 +120,10 @@ func (s *scanner) addLine(j *job, start, end, number int) {
 			to = from + n
 		}
 		if from > start && !s.isBlank(j.data[from:to]) {
-			start, frame = s.rescue(j, start, frame, from, number, first), from
+			if !isRedrawnAlike(j.data[frame:from-1], j.data[from:to]) {
+				start = s.rescue(j, start, frame, from, number, first)
+			}
+			frame = from
 		}
 		from = to + 1
 	}
@@ -125,6 +132,19 @@ func (s *scanner) addLine(j *job, start, end, number int) {
 		s.lines[i].marks |= continued
 		s.lines[i].Form &^= lex.Heading
 	}
+}
+
+// isRedrawnAlike reports whether the next frame says the same, but for its numbers.
+func isRedrawnAlike(frame, next []byte) bool {
+	if len(frame) != len(next) {
+		return false
+	}
+	for i, c := range frame {
+		if c != next[i] && max(c, next[i]) >= 'A' {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *scanner) isBlank(raw []byte) bool {
@@ -195,7 +215,7 @@ func (s *scanner) add(j *job, start, end, number int) {
 // read describes a line by its cleaned text and by its colour.
 func (s *scanner) read(raw, text []byte) lex.Traits {
 	// Colours that were spelled out, as by cat -v, are text now. They stay, but must not hide the words.
-	if spelled := []byte("^[["); bytes.Contains(text, spelled) {
+	if spelled := []byte("^[["); bytes.IndexByte(text, '^') >= 0 && bytes.Contains(text, spelled) {
 		raw = bytes.ReplaceAll(text, spelled, []byte("\x1b["))
 		text = lex.Clean(raw, &s.scratch)
 	}

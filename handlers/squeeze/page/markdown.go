@@ -156,14 +156,18 @@ func (w *writer) writeBlock(text string) {
 // so that the sentence stays in one piece.
 func (w *writer) takeLine() string {
 	line, links := strings.TrimSuffix(string(w.line), "\n"), w.links
-	w.line, w.links = w.line[:0], nil
+	w.line, w.links = w.line[:0], w.links[:0]
+	if len(links) == 0 {
+		return line
+	}
 	linked := 0
 	for _, l := range links {
 		linked += l.end - l.start
 	}
-	const clause = 24
+	const clause, usualLink = 24, 64
 	inSentence := len(line)-linked >= clause+3*len(links)
 	var out strings.Builder
+	out.Grow(len(line) + len(links)*usualLink)
 	pos, separator := 0, " (links: "
 	if inSentence {
 		out.WriteString(line)
@@ -176,12 +180,12 @@ func (w *writer) takeLine() string {
 		} else {
 			out.WriteString(line[pos:start])
 		}
-		fmt.Fprintf(&out, "[%s](%s)", line[start:end], l.target)
+		out.WriteString("[" + line[start:end] + "](" + l.target + ")")
 		pos, separator = end, ", "
 	}
 	if !inSentence {
 		out.WriteString(line[pos:])
-	} else if len(links) > 0 {
+	} else {
 		out.WriteByte(')')
 	}
 	return out.String()

@@ -50,8 +50,8 @@ func (s scales) weigh(n *html.Node, inLink bool) (w weight) {
 }
 
 // navigation returns the elements that lead away from the page's content, or are not shown.
-func navigation(document *html.Node) map[*html.Node]bool {
-	p := pruner{scales: scales{}, dropped: map[*html.Node]bool{}}
+func navigation(document *html.Node, elements int) map[*html.Node]bool {
+	p := pruner{scales: make(scales, elements), dropped: map[*html.Node]bool{}}
 	p.page = p.weigh(document, false)
 	// On an index or a page of search results, the links are the content.
 	if p.page.prose*6 > p.page.linked {

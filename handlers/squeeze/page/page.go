@@ -94,7 +94,7 @@ func Convert(data []byte) (Page, error) {
 	if err != nil {
 		return Page{}, fmt.Errorf("parse the page: %w", err)
 	}
-	w := writer{dropped: navigation(document)}
+	w := writer{dropped: navigation(document, bytes.Count(simple, []byte("</"))), out: make([]byte, 0, len(simple))}
 	w.children(document)
 	w.endBlock()
 	return Page{Markdown: w.markdown(), Preamble: data[:at]}, nil

@@ -30,6 +30,8 @@ type result struct {
 	preserved []string
 	dropped   []string // kinds of markup
 	original  file
+	// unreadable says that the read tool would refuse the text, and so a file made of it.
+	unreadable bool
 	// markdown is the whole of a page that was converted and then shortened.
 	markdown *file
 	// wrapped holds the lines that are too long to read in the others.
@@ -66,10 +68,11 @@ func (j *job) processAs(processor Processor, s Stream, budget amount) *result {
 	if !j.config.Processors.allow(processor) {
 		return nil
 	}
-	if s.Path == "" || !isReadable(s.Earlier) || !isReadable(s.Data) {
+	unreadable := !isReadable(s.Data)
+	if s.Path == "" || unreadable || !isReadable(s.Earlier) {
 		s.Path, s.Earlier = "", nil
 	}
-	r := &result{processor: processor, original: file{name: s.Name + ".txt", path: s.Path, write: readable(s.Data, copyOf(s.Data))}}
+	r := &result{processor: processor, unreadable: unreadable, original: file{name: s.Name + ".txt", path: s.Path, write: copyOf(s.Data)}}
 	switch processor {
 	case JSON:
 		j.processJSON(r, s, budget)
@@ -116,7 +119,7 @@ func (j *job) processLines(r *result, s Stream, budget amount) {
 
 func (r *result) wrap(s Stream, write func(io.Writer) error) {
 	if write != nil {
-		r.wrapped = &file{name: s.Name + "-wrapped.txt", write: readable(s.Data, write)}
+		r.wrapped = &file{name: s.Name + "-wrapped.txt", write: write}
 	}
 }
 
@@ -137,7 +140,7 @@ func (j *job) processJSON(r *result, s Stream, budget amount) {
 	r.body, r.preserved = compressed.Body, compressed.Preserved
 	r.wrap(s, compressed.Wrapped)
 	if compressed.Indented != nil {
-		r.original = file{name: s.Name + ".json", notes: []string{"indented"}, write: readable(s.Data, compressed.Indented)}
+		r.original = file{name: s.Name + ".json", notes: []string{"indented"}, write: compressed.Indented}
 	}
 }
 
@@ -163,7 +166,7 @@ func (j *job) processHTML(r *result, s Stream, budget amount) {
 	options.Command = ""
 	if shorter := logs.Compress(markdown, kind, options); !size.within(budget) || len(shorter.Body)*3 < len(markdown)*2 {
 		r.body = shorter.Body
-		r.wrap(Stream{Name: s.Name, Data: markdown}, shorter.Wrapped)
-		r.markdown = &file{name: s.Name + ".md", write: readable(markdown, copyOf(markdown))}
+		r.wrap(s, shorter.Wrapped)
+		r.markdown = &file{name: s.Name + ".md", write: copyOf(markdown)}
 	}
 }

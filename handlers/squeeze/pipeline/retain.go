@@ -30,6 +30,9 @@ func (j *job) retain(retain Retainer) (paths []string, err error) {
 			if f == nil {
 				continue
 			}
+			if r.unreadable {
+				f.write = readable(f.write)
+			}
 			if f.path == "" {
 				if f.path, err = retain(f.name, f.write); err != nil {
 					return nil, fmt.Errorf("retain the original: %w", err)
@@ -43,16 +46,12 @@ func (j *job) retain(retain Retainer) (paths []string, err error) {
 
 // isReadable reports whether the host's read tool would open a file that holds data.
 func isReadable(data []byte) bool {
-	const examined = 8192
-	return bytes.IndexByte(data[:min(len(data), examined)], 0) < 0 && utf8.Valid(data)
+	return bytes.IndexByte(data, 0) < 0 && utf8.Valid(data)
 }
 
-// readable wraps write, which reproduces data, so that it replaces what would make the read tool refuse the file.
-func readable(data []byte, write func(io.Writer) error) func(io.Writer) error {
+// readable wraps write so that it replaces what would make the read tool refuse the file.
+func readable(write func(io.Writer) error) func(io.Writer) error {
 	return func(to io.Writer) error {
-		if isReadable(data) {
-			return write(to)
-		}
 		buffered := bufio.NewWriterSize(to, 64<<10)
 		cleaner := transform.NewWriter(buffered, runes.Map(func(r rune) rune {
 			if r == 0 {

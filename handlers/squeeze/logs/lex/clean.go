@@ -13,7 +13,8 @@ const (
 // when there is nothing to remove, and otherwise lives in *scratch until the next call.
 func Clean(raw []byte, scratch *[]byte) []byte {
 	raw = bytes.TrimRight(raw, "\r")
-	if bytes.IndexByte(raw, escape) < 0 && bytes.IndexByte(raw, '\r') < 0 && bytes.IndexByte(raw, backspace) < 0 {
+	moves := bytes.IndexByte(raw, '\r') >= 0 || bytes.IndexByte(raw, backspace) >= 0
+	if !moves && bytes.IndexByte(raw, escape) < 0 {
 		return raw
 	}
 	out, redraw := (*scratch)[:0], false
@@ -31,9 +32,7 @@ func Clean(raw []byte, scratch *[]byte) []byte {
 			i += n
 		default:
 			start := i
-			for i < len(raw) && (raw[i] > escape || raw[i] != escape && raw[i] != '\r' && raw[i] != backspace) {
-				i++
-			}
+			i += textLength(raw[i:], moves)
 			if redraw && len(bytes.TrimSpace(raw[start:i])) > 0 {
 				out, redraw = out[:copy(out, out[trimmedLength(out):])], false
 			}
@@ -42,6 +41,22 @@ func Clean(raw []byte, scratch *[]byte) []byte {
 	}
 	*scratch = out
 	return out
+}
+
+// textLength measures the text before the next escape, or before the next move if the line has any.
+func textLength(raw []byte, moves bool) int {
+	if !moves {
+		if n := bytes.IndexByte(raw, escape); n >= 0 {
+			return n
+		}
+		return len(raw)
+	}
+	for n, c := range raw {
+		if c <= escape && (c == escape || c == '\r' || c == backspace) {
+			return n
+		}
+	}
+	return len(raw)
 }
 
 // trimmedLength lets a new frame keep the indentation that was written before its first colour.

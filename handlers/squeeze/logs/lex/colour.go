@@ -5,7 +5,7 @@ import "bytes"
 // IsRed reports whether a raw line is mostly printed in red, which is how tools of every language
 // mark a failure, with or without a keyword.
 func IsRed(raw []byte) bool {
-	if !bytes.Contains(raw, []byte("1m")) && !bytes.Contains(raw, []byte("1;")) {
+	if bytes.IndexByte(raw, escape) < 0 || !bytes.Contains(raw, []byte("1m")) && !bytes.Contains(raw, []byte("1;")) {
 		return false // every code for red ends in 1
 	}
 	var red, all int
