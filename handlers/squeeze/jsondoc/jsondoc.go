@@ -6,6 +6,7 @@
 package jsondoc
 
 import (
+	"bytes"
 	"io"
 	"slices"
 
@@ -34,18 +35,29 @@ type Result struct {
 
 // Detect reports whether most of data is JSON.
 func Detect(data []byte) bool {
-	textAllowed, documents := len(data)*2/5, 0
+	_, _, found := Find(data)
+	return found
+}
+
+// Find is Detect that also returns the run of whole lines in which JSON most outweighs other text.
+func Find(data []byte) (start, end int, found bool) {
+	textAllowed := len(data) * 2 / 5
+	var from, weight, best int
 	for p := range (&source{data: data}).pieces() {
-		if p.form == text {
-			textAllowed -= p.end - p.start
-		} else {
-			documents++
+		if weight <= 0 {
+			from, weight = p.start, 0
+		}
+		if size := p.end - p.start; p.form == text {
+			textAllowed, weight = textAllowed-size, weight-size
+		} else if weight += size; weight > best {
+			start, end, best = from, p.end, weight
 		}
 		if textAllowed < 0 || p.form == tooDeep {
-			return false
+			return 0, 0, false
 		}
 	}
-	return documents > 0
+	rest, _, _ := bytes.Cut(data[end:], []byte{'\n'})
+	return bytes.LastIndexByte(data[:start], '\n') + 1, min(end+len(rest)+1, len(data)), best > 0
 }
 
 // Compress shortens data, which Detect must have accepted.

@@ -71,7 +71,7 @@ type census struct {
 	// Bytes in sentences, and in wordy lines that start unlike the others.
 	sentenceBytes, novelBytes int
 	families                  table
-	delimiters                int // in the last line
+	delimiters                int // in a table's header
 
 	search, searches           bool // the command is a search, or has one in it
 	manual                     bool // the command asks for documentation
@@ -140,9 +140,14 @@ func (c *census) count(text []byte) {
 	traits := lex.Read(text)
 	isLogLine := lex.Timestamp(text) > 0 || traits.Signal == lex.Pass || traits.Signal >= lex.Flagged || traits.Is(lex.Frame)
 	tally(&c.logLines, isLogLine && len(text) < pieceBytes)
-	delimiters := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("\t")) + bytes.Count(text, []byte("|"))
+	delimiters := 0
+	for _, delimiter := range []byte(",;|\t") {
+		delimiters += bytes.Count(text, []byte{delimiter})
+	}
+	if c.lines <= headerLines && !bytes.ContainsAny(text, "0123456789") {
+		c.delimiters = max(c.delimiters, delimiters)
+	}
 	tally(&c.rows, hasColumns(text) || delimiters >= fewestGaps && delimiters == c.delimiters)
-	c.delimiters = delimiters
 	isTemplate := c.families.next(^traits.Cause) > 0
 	if isSentence(text) && (!isLogLine && !isTemplate || len(text) >= pieceBytes) {
 		c.sentenceBytes += len(text)
@@ -178,8 +183,12 @@ func (c *census) layout() layout {
 	return plainLog
 }
 
-// fewestGaps is how many gaps between columns make a row.
-const fewestGaps = 3
+const (
+	// fewestGaps is how many gaps between columns make a row.
+	fewestGaps = 3
+	// headerLines is how far down a table's header may be.
+	headerLines = 3
+)
 
 // hasColumns recognises a row of a table that is aligned with spaces.
 func hasColumns(text []byte) bool {

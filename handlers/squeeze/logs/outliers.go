@@ -29,7 +29,7 @@ func (s *scanner) scoreOutliers(j *job, lines []line) {
 	}
 	// The rows of a table differ in shape when they hold words, and still share their columns.
 	isTable := uniform*10 < len(lines)*9 && s.isTable(j, lines)
-	if uniform*3 < len(lines) && !isTable {
+	if uniform*4 < len(lines) && !isTable {
 		return
 	}
 	profiles := map[uint64]*profile{}
@@ -79,7 +79,7 @@ func (s *scanner) isTable(j *job, lines []line) bool {
 }
 
 func isSeparator(c byte) bool {
-	return c <= ' ' || c == '=' || c == ',' || c == '"' || c == '(' || c == '|'
+	return c <= ' ' || c == '=' || c == ',' || c == '"' || c == '(' || c == '|' || c == ';'
 }
 
 func (p *profile) add(text []byte, index int) {

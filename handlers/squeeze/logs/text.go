@@ -50,7 +50,7 @@ func (j *job) fromStart(l *line) float32 { return 1 - float32(l.start)/float32(l
 
 // scoreRows keeps a table's header and its odd rows, and then rows from the top.
 func (j *job) scoreRows(lines []line) {
-	const headerLines, oddFactor = 3, 2
+	const oddFactor = 2
 	for i := range lines {
 		switch l := &lines[i]; {
 		case l.number-j.FirstLine < min(headerLines, j.HeadLines):

@@ -63,7 +63,7 @@ func sentence(label string, items []string) string {
 // place names the retained original of one stream.
 func (j *job) place(stream *Stream, r *result, pathOf func(*file) string) string {
 	label := "Original"
-	if len(j.results) > 1 || stream.Name == "stderr" {
+	if len(j.results) > 1 || stream.Name == "stderr" || strings.Contains(stream.Name, sectionInfix) {
 		label += " " + stream.Name
 	}
 	notes := slices.Clone(r.original.notes)

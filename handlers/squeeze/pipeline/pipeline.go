@@ -77,6 +77,7 @@ func Squeeze(config Config, in Input, retain Retainer) (*Output, error) {
 	if !config.Enabled || size.tokens < config.MinTokens || shownWhole && exact.Asks(in.Command, in.PowerShell) {
 		return nil, nil
 	}
+	in.Parts = inSections(in.Parts)
 	j := job{config: config, in: in, before: size.tokens, results: map[*Stream]*result{}}
 	j.fitsWhole = size.within(j.target())
 	if !j.compress() {

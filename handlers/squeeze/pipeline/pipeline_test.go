@@ -276,6 +276,18 @@ func TestAGapInsideALongLineIsReachedInTheWrappedCopy(t *testing.T) {
 	assert.NotContains(t, text, "wrapped")
 }
 
+func TestLogsAroundJSONAreCompressedAsLogs(t *testing.T) {
+	before := buildLog("a", 600, 300) + "{}\n" + buildLog("a", 100, 0)
+	document := "[" + fill(200_000, `{"id":%d,"state":"done"},`) + `{"id":-1,"state":"stalled"}]` + "\n"
+	after := buildLog("b", 600, 200)
+	text, files := run(t, squeeze.DefaultConfig(), output(before+document+after))
+	assert.Regexp(t, `(?s)\n\[output-part-1\]\n.*a\.c:300: error.*\n\[output-part-2\]\n.*"stalled".*\n\[output-part-3\]\n.*b\.c:200: error`, text)
+	assert.Less(t, tokens.Estimate([]byte(text)), 800)
+	assert.Equal(t, before, files["/spill/output-part-1.txt"])
+	assert.JSONEq(t, document, files["/spill/output-part-2.json"])
+	assert.Equal(t, after, files["/spill/output-part-3.txt"])
+}
+
 func TestALongPageIsRetainedAsMarkdownToo(t *testing.T) {
 	html := "<html><body><p>" + strings.ReplaceAll(essay(rand.New(rand.NewPCG(4, 4)), 1500), "\n", "</p><p>") + "</p></body></html>"
 	text, files := run(t, squeeze.DefaultConfig(), output(html))
