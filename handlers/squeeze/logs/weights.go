@@ -20,7 +20,7 @@ const (
 	endingScore = 0.8
 	tailScore   = 0.9
 	// A rare line scores rareScore among routine ones, and half of it among rareCrowd other rare lines.
-	rareScore = 0.6
+	rareScore = 0.9
 	rareCrowd = 30.0
 	// It scores at least lateRareScore at the end of the log, and half of it lateRareLines earlier.
 	lateRareScore = 0.15
@@ -59,7 +59,7 @@ const (
 const (
 	reachFrame   = 0.99
 	reachNested  = 0.98
-	reachAfter   = 0.92
+	reachAfter   = 0.94
 	reachBefore  = 0.7
 	reachVerdict = 0.98
 	reachLead    = 0.75 // any line just before a rare failure, routine or not
