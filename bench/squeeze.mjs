@@ -2,13 +2,14 @@
 // SQUEEZE_BENCH_LOG names a log to time in place of the generated one. The target beside grep is set for
 // real CI logs (LogDx-CI and LogChunks, joined); grep is faster on the generated log, where few lines match.
 
-import { closeSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { privateDir, waitFor } from '../e2e/support/system.mjs'
 import { goBench, rawSidecar, runProcess, timeEach } from './support.mjs'
 
 const MB = 1024 * 1024
 const KEYWORDS = 'error|failed|failure|traceback|exception|panic'
+const WAYS_IN = { 'as a file': '"$0" squeeze "$1"', 'on stdin': '"$0" squeeze < "$1"', 'through a pipe': 'cat "$1" | "$0" squeeze' }
 
 /** Repeats `piece(n)` up to `bytes`. */
 function fill(bytes, piece) {
@@ -34,15 +35,14 @@ function smallResults() {
 async function wholeProcess(dir) {
   const log = process.env.SQUEEZE_BENCH_LOG ?? join(dir, 'joined.log')
   if (!process.env.SQUEEZE_BENCH_LOG) writeFileSync(log, fill(19e6, logLine))
-  const toFile = (program, args) => () => {
-    const out = openSync(join(dir, 'out'), 'w')
-    runProcess(program, args, { stdio: ['ignore', out, 'pipe'], env: { ...process.env, TMPDIR: dir } })
-    closeSync(out)
-  }
-  const [ours, baseline] = await timeEach(15, toFile(process.env.DSH_SIDECAR_BIN, ['squeeze', log]), toFile('grep', ['-aiE', KEYWORDS, log]))
-  const input = `${Math.round(statSync(log).size / 1e6)} MB of ${process.env.SQUEEZE_BENCH_LOG ? 'given' : 'generated'} logs`
-  const target = process.env.SQUEEZE_BENCH_LOG && { target: 'at most 4.5 times as long', met: ours <= 4.5 * baseline }
-  return { feature: '`squeeze`, whole process', via: 'cli', input, ours, baseline, baselineName: '`grep -aiE`', unit: 'ms', ...target }
+  const shell = (script) => () => runProcess('sh', ['-c', `${script} > "$TMPDIR/out"`, process.env.DSH_SIDECAR_BIN, log], { env: { ...process.env, TMPDIR: dir } })
+  const [baseline, ...times] = await timeEach(15, shell(`grep -aiE '${KEYWORDS}' "$1"`), ...Object.values(WAYS_IN).map(shell))
+  const size = `${Math.round(statSync(log).size / 1e6)} MB of ${process.env.SQUEEZE_BENCH_LOG ? 'given' : 'generated'} logs`
+  return Object.keys(WAYS_IN).map((way, index) => {
+    const ours = times[index]
+    const target = process.env.SQUEEZE_BENCH_LOG && { target: 'at most 4.5 times as long', met: ours <= 4.5 * baseline }
+    return { feature: '`squeeze`, whole process', via: 'cli', input: `${size}, ${way}`, ours, baseline, baselineName: '`grep -aiE`', unit: 'ms', ...target }
+  })
 }
 
 async function largestStream(scope, dir, kind, text) {
@@ -66,7 +66,7 @@ async function largestStream(scope, dir, kind, text) {
 
 export default async function (scope) {
   const dir = privateDir()
-  const rows = [...smallResults(), await wholeProcess(dir)]
+  const rows = [...smallResults(), ...await wholeProcess(dir)]
   if (process.platform !== 'linux') return rows
   rows.push(...await largestStream(scope, dir, 'log', fill(64 * MB, logLine)))
   rows.push(...await largestStream(scope, dir, 'one-line JSON', `[${fill(64 * MB, (n) => `${record(n)},`)}{}]`))

@@ -17,6 +17,7 @@ const (
 	listScore   = 0.4
 	sampleScore = 0.1
 	headScore   = 0.15
+	// endingScore is for the last lines, routine or not, when the ranking is in full doubt.
 	endingScore = 0.8
 	tailScore   = 0.9
 	// A rare line scores rareScore among routine ones, and half of it among rareCrowd other rare lines.
