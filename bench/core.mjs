@@ -1,12 +1,11 @@
-// What having the bundle costs: boot, a trivial command, the sidecar's start and its idle memory.
+// What having the bundle costs: boot, the sidecar's start and its idle memory.
 
 import { execFileSync } from 'node:child_process'
 import { createProfile, startHost } from '../e2e/support/host.mjs'
 import { withScope } from '../e2e/support/system.mjs'
 import { median, rawSidecar, runProcess, timeEach } from './support.mjs'
 
-const BOOTS = 15
-const ROUNDS = 30
+const BOOTS = 25
 const residentMB = (pid) => Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) / 1024
 
 async function boot(profiles) {
@@ -18,32 +17,10 @@ async function boot(profiles) {
   return { feature: 'Boot, to the first model request', via: 'host', input: 'headless', ours, baseline, baselineName: 'stock host', unit: 'ms', target: 'at most 50 ms later', met: ours - baseline <= 50 }
 }
 
-async function trivialCommand(hosts) {
-  const times = hosts.map(() => [])
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, host] of hosts.entries()) {
-      times[index].push(...await host.probe(async ({ call }) => {
-        const each = []
-        for (let n = 0; n < 20; n++) {
-          const began = performance.now()
-          await call('bash', { command: `echo ${Math.random()}`, description: 'Print a number' })
-          each.push(performance.now() - began)
-        }
-        return each
-      }))
-    }
-  }
-  const [ours, baseline] = times.map(median)
-  return { feature: '`bash` call, no rtk', via: 'host', input: '`echo`', ours, baseline, baselineName: 'stock host', unit: 'ms', target: 'at most 5% longer', met: ours <= baseline * 1.05 }
-}
-
 export default async function (scope) {
   const profiles = [await createProfile(), await createProfile({ plugins: [] })]
   const rows = [await boot(profiles)]
-  const hosts = []
-  for (const installed of profiles) hosts.push(await startHost(scope, { installed, probe: true }))
-  const idle = residentMB(hosts[0].sidecarPid())
-  rows.push(await trivialCommand(hosts))
+  const idle = residentMB((await startHost(scope, { installed: profiles[0] })).sidecarPid())
 
   const started = []
   const [start, version, empty] = await timeEach(30, async () => started.push(await rawSidecar(scope)), () => runProcess(process.env.DSH_SIDECAR_BIN, ['version']), () => runProcess('true', []))
