@@ -99,7 +99,7 @@ test('a PowerShell terminal', needs('pwsh', 'git'), async (t) => {
   })
 
   await t.test('marks outlast a new prompt function, and the shell\'s own exit code is reported', async () => {
-    await send("function prompt { 'mine> ' }")
+    assert.equal(await send("function prompt { 'mine> ' }"), '[exit code: 0]')
     assert.equal(await send('1 + 1'), '2\n[exit code: 0]')
     assert.match(await send('exit 5'), /exited.*\[exit code: 5\]$/s)
   })

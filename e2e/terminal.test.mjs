@@ -120,6 +120,12 @@ for (const [sandbox, denial] of [['bubblewrap', /Read-only file system/], ['Land
       }
     })
 
+    await t.test('a shell inside the shell reports exit codes too', async () => {
+      assert.match(await shell.send('bash'), /\[waiting for input\]$/)
+      assert.equal(await shell.send('echo inner; false'), 'inner\n[exit code: 1]')
+      assert.equal(await shell.send('exit 4'), 'exit\n[exit code: 4]')
+    })
+
     await t.test('closing ends a detached server', async () => {
       const { port } = await startServer(shell, detached)
       assert.equal(await shell.close(), `[closed ${shell.id}]`)

@@ -24,7 +24,7 @@ func BenchmarkEcho(b *testing.B) {
 }
 
 func BenchmarkPythonLine(b *testing.B) {
-	py := newRig(b).open(args{"command": python(b)})
+	py := newRig(b).open(args{"command": python(b, "python3")})
 	for b.Loop() {
 		py.send(args{"data": "6 * 7"})
 	}
@@ -52,7 +52,7 @@ func BenchmarkFlood(b *testing.B) {
 }
 
 func BenchmarkSourceFile(b *testing.B) {
-	for name, command := range map[string]string{"python": python(b), "node": "node"} {
+	for name, command := range map[string]string{"python": python(b, "python3"), "node": "node"} {
 		for _, lines := range []int{10, 10_000, 50_000} {
 			b.Run(fmt.Sprint(name, "/", lines), func(b *testing.B) {
 				repl, source := newRig(b).open(args{"command": command}), strings.Repeat("count = 1234567 * 89\n", lines)+"6 * 7"

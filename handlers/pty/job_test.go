@@ -74,7 +74,7 @@ func TestAJobEndsWithItsCommand(t *testing.T) {
 		assert.Contains(t, <-job.ended, "failed, the input is incomplete")
 		sh.keys("Ctrl+C")
 
-		sh.enter(python(t)+" -q", session.Input)
+		sh.enter(python(t, "python3")+" -q", session.Input)
 		job = sh.background("import time; time.sleep(0.2); 6 * 7")
 		assert.Equal(t, "completed, waiting for input", <-job.ended)
 		assert.Equal(t, "42\n>>> ", job.output())

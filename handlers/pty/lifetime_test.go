@@ -34,7 +34,7 @@ if os.fork() == 0:
     os.setsid()
     time.sleep(120)
 `)
-	address := strings.TrimSpace(sh.run(python(sh)+" serve.py", 0))
+	address := strings.TrimSpace(sh.run(python(sh, "python3")+" serve.py", 0))
 	require.True(sh, listens(address))
 	return address
 }
@@ -151,7 +151,7 @@ func TestWhatIsStarted(t *testing.T) {
 	require.NoError(t, os.Chmod(filepath.Join(r.host.Workspace, "sub/plain"), 0o700))
 	assert.Equal(t, "from "+r.host.Workspace+"/sub\n", r.open(args{"command": "./plain", "cwd": "sub", "autoClose": true}).InitialOutput)
 
-	py := r.open(args{"command": "cd sub && X=1 " + python(t) + " -q"})
+	py := r.open(args{"command": "cd sub && X=1 " + python(t, "python3") + " -q"})
 	py.send(args{"data": "import os, time; print('go'); time.sleep(60)", "waitFor": "^go"})
 	assert.Equal(t, session.Input, py.keys("Ctrl+C").State, "no sh is left to die of Ctrl-C")
 	assert.Equal(t, "'1'\n>>> ", py.enter("os.environ['X']", session.Input))
@@ -293,7 +293,7 @@ func TestUnderBubblewrap(t *testing.T) {
 			r.open(args{"command": "env", "env": map[string]string{"LD_DEBUG": "statistics", "LD_DEBUG_OUTPUT": r.home + "/loader"}})
 			written, _ := filepath.Glob(r.home + "/loader*")
 			assert.Empty(t, written)
-			py := r.open(args{"command": python(t) + " -q"})
+			py := r.open(args{"command": python(t, "python3") + " -q"})
 			py.send(args{"data": "import os, time; print('go'); time.sleep(60)", "waitFor": "^go"})
 			assert.Contains(t, py.keys("Ctrl+C").Delta, "KeyboardInterrupt")
 			assert.Equal(t, Status{Kind: "exited", Signal: "SIGSEGV"}, py.send(args{"data": "os.kill(os.getpid(), 11)"}).Status)

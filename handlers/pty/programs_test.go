@@ -16,9 +16,11 @@ import (
 )
 
 // python is the interpreter itself: a version manager's shim would not work under another HOME.
-func python(t testing.TB) string {
-	path, err := exec.Command(testkit.Program(t, "python3"), "-c", "import sys; print(sys.executable)").Output()
-	require.NoError(t, err)
+func python(t testing.TB, name string) string {
+	path, err := exec.Command(testkit.Program(t, name), "-c", "import sys; print(sys.executable)").Output()
+	if err != nil {
+		testkit.Missing(t, "a working "+name)
+	}
 	return strings.TrimSpace(string(path))
 }
 
@@ -143,10 +145,11 @@ len(sign.__doc__)
 func TestPythonREPL(t *testing.T) {
 	t.Parallel()
 	// From 3.13 on, the empty value selects the REPL that indents by itself.
-	for _, basic := range []string{"1", ""} {
-		t.Run("basic="+basic, func(t *testing.T) {
+	for _, variant := range []string{"python3 basic=1", "python3.13 basic=1", "python3.13 basic="} {
+		name, basic, _ := strings.Cut(variant, " basic=")
+		t.Run(variant, func(t *testing.T) {
 			t.Parallel()
-			py := newRig(t).open(args{"command": python(t) + " -q", "env": map[string]string{"PYTHON_BASIC_REPL": basic}})
+			py := newRig(t).open(args{"command": python(t, name) + " -q", "env": map[string]string{"PYTHON_BASIC_REPL": basic}})
 			require.Equal(t, session.Input, py.State, py.text)
 			assert.Equal(t, "2\n>>> ", py.enter("1 + 1", session.Input))
 			assert.Equal(t, "2\n>>> \n[waiting for input]", py.text)
@@ -183,7 +186,31 @@ func TestNodeREPL(t *testing.T) {
 		assert.Contains(t, sh.enter("let b = [\n1,", session.Input), "SyntaxError")
 		sh.enter("[1,", session.Continuation)
 		assert.Equal(t, "[ 1, 2 ]\n> ", sh.enter("2]", session.Input))
+		imports := "#!/usr/bin/env node\nimport path, {\n  join as glue, // why\n} from 'node:path'\nimport * as os from \"os\"; import 'url'\n"
+		assert.Equal(t, "'a/b/\\n'\n> ", sh.enter(imports+"glue('a', 'b') + path.sep + os.EOL", session.Input))
+		assert.Contains(t, sh.enter("import absent from 'absent'", session.Input), "Cannot find")
+		sh.enter("setTimeout(console.log, 0, 'late'), 1", session.Input)
+		eventually(t, func() bool { return strings.HasSuffix(sh.registry.Lookup(sh.SessionID).Screen(), "> late") }, "the timer prints")
+		assert.Equal(t, session.Input, sh.tail(args{"waitMs": 30000}).State, "the prompt is no longer the cursor's line")
+		assert.Equal(t, "3\n> ", sh.enter("1 + 2", session.Input))
 		sh.run(".exit", 0)
+	})
+}
+
+func TestEachLineIsACommandToSQLite(t *testing.T) {
+	testkit.Program(t, "sqlite3")
+	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
+		sh.enter("sqlite3", session.Input)
+		script := ".mode csv\ncreate table t(\na);\ninsert into t values('a\tb');\n\nselect hex(a), 1 from t;\nselect 2;"
+		assert.Equal(t, "610962,1\n2\nsqlite> ", sh.enter(script, session.Input))
+	})
+}
+
+func TestTheLastScreenOfACrashIsKept(t *testing.T) {
+	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
+		const crash = `sh -c 'printf "\033[?1049h"; echo crashed; exit 1'`
+		assert.Equal(t, "crashed\n", sh.run(crash, 1))
+		assert.Equal(t, "crashed\n", sh.enter("exec "+crash, session.Exited))
 	})
 }
 
@@ -193,7 +220,7 @@ func TestSilenceIsTheLastResortAndSaysSo(t *testing.T) {
 	r := newRig(t)
 	r.configure(`{"settleTimeoutMs": 100}`)
 	// It would take input, but nothing says that it wants any.
-	listener := r.open(args{"command": python(t) + ` -c 'import select; select.select([0], [], [], 60)'`})
+	listener := r.open(args{"command": python(t, "python3") + ` -c 'import select; select.select([0], [], [], 60)'`})
 	assert.True(t, listener.Guessed)
 	assert.True(t, strings.HasSuffix(listener.text, "[waiting for input, judging by silence]"), listener.text)
 
@@ -202,9 +229,9 @@ func TestSilenceIsTheLastResortAndSaysSo(t *testing.T) {
 	assert.True(t, strings.HasSuffix(sleeper.text, "[still running]"), sleeper.text)
 }
 
-func TestANestedShellStillTakesText(t *testing.T) {
+func TestAShellWithoutHooksStillTakesText(t *testing.T) {
 	forShells(t, "dash", func(t *testing.T, _ string, sh *term) {
-		sh.enter("PS1='inner$ ' bash --norc", session.Input)
+		sh.enter("PS1='inner$ ' bash --norc -s", session.Input)
 		assert.Equal(t, "hi\ninner$ ", sh.enter("echo hi", session.Input))
 		sh.enter("cat >out <<E\n\ttab\nE", session.Input)
 		assert.Equal(t, "\ttab\n", sh.read("out"))

@@ -3,6 +3,7 @@
 package pty
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -143,24 +144,24 @@ func TestScriptsArriveWhateverWasDoneToTheShell(t *testing.T) {
 
 func TestHooksSurviveTheUsersFiles(t *testing.T) {
 	t.Parallel()
-	const unlessOldBash = "((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)) || "
 	const common = "alias mine='echo mine'; export PAGER=less GIT_PAGER=less\n"
 	for _, shell := range []struct{ command, file, text, later string }{
-		{"bash", ".bashrc", common + "PS1='custom> '; PROMPT_COMMAND='PS1=again; printf \"\\033]133;D;0\\007\"'; set -u", unlessOldBash + "PROMPT_COMMAND=true PS1=x PS0="},
-		{"bash -l", ".bash_profile", common + "PROMPT_COMMAND='PS1=again'", unlessOldBash + ". ~/.bash_profile"},
-		{"zsh", ".zshrc", common + "precmd_functions=(); precmd() { PS1='custom> '; RPS1=right }; setopt correct", "PS1=x; precmd() { false }"},
+		{"bash", ".bashrc", common + "PS1='custom> '; PROMPT_COMMAND='PS1=again; printf \"\\033]133;D;0\\007\"'; set -u", "unset PROMPT_COMMAND; PS1=x PS0="},
+		{"bash -l", ".bash_profile", common + "PROMPT_COMMAND='history -a; PS1=again'; alias eval=:", ". ~/.bash_profile"},
+		{"zsh", ".zshrc", common + "precmd_functions=(); precmd() { typeset -g PS1='custom> ' RPS1=right }; setopt correct warn_create_global", "source ~/.zshrc; precmd() { false }"},
 		{"fish", ".config/fish/config.fish", common + "function fish_prompt; echo custom; end; fish_vi_key_bindings", "function fish_prompt; echo x; end"},
-		{"dash -l", ".profile", common + "export PS1='custom> '", "PS2=x"},
+		{"dash -l", ".profile", common + "export PS1='custom> '", ". ~/.profile"},
 		{"pwsh", ".config/powershell/profile.ps1", "function mine { 'mine' }; function prompt { 'custom> ' }", "function prompt { 'x' }"},
 	} {
 		t.Run(shell.command, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			r.write(filepath.Join(r.home, shell.file), shell.text)
+			r.write(filepath.Join(r.home, ".inputrc"), "set editing-mode vi\nset show-mode-in-prompt on\n")
 			sh := r.shell(shell.command)
 			assert.Equal(t, "mine\n", sh.run("mine", 0))
 			assert.Equal(t, "cat\n", sh.run("printenv GIT_PAGER", 0))
-			sh.run(shell.later, 0)
+			assert.Empty(t, sh.run(shell.later, 0))
 			assert.Equal(t, "hi\n", sh.run("echo hi; sh -c 'exit 2'", 2))
 		})
 	}
@@ -182,6 +183,49 @@ func TestOutputBetweenCommandsIsKept(t *testing.T) {
 		assert.Contains(t, sh.send(args{"data": "sh -c 'sleep 0.1; echo up; sleep 9' &", "waitFor": "^up"}).Delta, "up")
 		assert.Contains(t, sh.tail(args{"view": "raw"}).Text, "later\n")
 	})
+}
+
+func TestABackgroundJobLosesNoLineToTyping(t *testing.T) {
+	forShells(t, "bash,zsh,fish", func(t *testing.T, _ string, sh *term) {
+		const lines = 300
+		output := sh.run(fmt.Sprintf(`sh -c 'for i in $(seq %d); do echo "<$i>"; sleep 0.001; done; echo "<end>"' &`, lines), 0)
+		for !strings.Contains(output, "<end>") {
+			output += sh.run("true", 0) + sh.run("true\ntrue", 0)
+		}
+		for i := range lines {
+			assert.Equal(t, 1, strings.Count(output, fmt.Sprintf("<%d>", i+1)), i+1)
+		}
+	})
+}
+
+func TestAShellStartedLaterGetsHooks(t *testing.T) {
+	linuxOnly(t)
+	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
+		sh.write(filepath.Join(sh.home, ".zshrc"), "read 'answer?Update? [Y/n] '")
+		for _, inner := range []string{"dash", "fish", "bash", "exec bash", "exec bash"} {
+			testkit.Program(t, strings.TrimPrefix(inner, "exec "))
+			sh.enter(inner, session.Input)
+			assert.Equal(t, "a\n", sh.run("echo a\nsh -c 'exit 3'", 3), inner)
+		}
+		sh.enter("read -e -p 'not a prompt$ ' answer; echo $answer", session.Input)
+		assert.Equal(t, "mine\n", sh.run("mine", 0))
+		sh.enter("ZDOTDIR=~ zsh", session.Input)
+		sh.enter("n", session.Input)
+		assert.Equal(t, "n\n", sh.run("echo $answer", 0))
+		for code := range 4 {
+			sh.run(fmt.Sprint("exit ", code), code)
+		}
+		sh.enter("exit", session.Exited)
+	})
+}
+
+func TestAStartUpFileMayReplaceTheShell(t *testing.T) {
+	linuxOnly(t)
+	t.Parallel()
+	r := newRig(t)
+	r.write(filepath.Join(r.home, ".bashrc"), "export ZDOTDIR=~; exec "+testkit.Program(t, "zsh"))
+	r.write(filepath.Join(r.home, ".zshrc"), "PS1='➜ %~ '")
+	assert.Equal(t, "zsh\n", r.open(args{"shellCommand": "bash"}).run("echo $ZSH_NAME; false", 1))
 }
 
 func TestKeysEditTheLine(t *testing.T) {

@@ -126,7 +126,8 @@ func (r *Registry) start(ctx context.Context, call *handlers.Call, spec Spec) (_
 		}
 	}
 	t.session, err = session.Start(session.Options{
-		Process: program, Label: t.Label, Tuning: r.config.Get().tuning(), Nonce: spec.Nonce, Relay: spec.Relay, Dir: folder,
+		Process: program, Label: t.Label, Tuning: r.config.Get().tuning(), Nonce: spec.Nonce, HookDir: t.hookDir,
+		Relay: spec.Relay, Dir: folder,
 	})
 	if err != nil {
 		return nil, err

@@ -105,6 +105,9 @@ type Observation struct {
 	Reading Reading
 	// Program is the base name of the foreground program, preferring one that reads.
 	Program string
+	// CommandLine holds that program's arguments, each ended by NUL. Image changes
+	// when a process executes a program, and not when it forks. Only Linux tells them.
+	CommandLine, Image string
 	// InJob is true when the foreground belongs to a job of the started program, not to itself.
 	InJob bool
 	// ModesKnown says whether the remaining fields are valid.

@@ -92,12 +92,13 @@ func (p *unixProcess) Observe() Observation {
 	if group == 0 {
 		return seen
 	}
-	reading, program := inspectGroup(p.keeper.Process.Pid, group, p.device)
+	modes := seen
+	seen.inspectGroup(p.keeper.Process.Pid, group, p.device)
 	// Modes that changed meanwhile belong to a program that was not at rest.
-	if unread || seen != p.modes() {
-		reading = NotReading
+	if unread || modes != p.modes() {
+		seen.Reading = NotReading
 	}
-	seen.Reading, seen.Program, seen.InJob = reading, program, group != p.pid
+	seen.InJob = group != p.pid
 	return seen
 }
 

@@ -14,7 +14,7 @@ import (
 const maxWatched = 256
 
 // inspectGroup asks the kernel what each thread of the foreground group sleeps in.
-func inspectGroup(keeper, group int, tty device) (Reading, string) {
+func (seen *Observation) inspectGroup(keeper, group int, tty device) {
 	best, reader := NotReading, group
 	var busy, hidden bool
 	for _, pid := range descendants(keeper) {
@@ -47,8 +47,10 @@ func inspectGroup(keeper, group int, tty device) (Reading, string) {
 		// A setuid program such as sudo may not be looked into.
 		best = ReadingUnknown
 	}
-	name, _, _ := strings.Cut(readProc(procPath(reader)+"/cmdline"), "\x00")
-	return best, filepath.Base(name)
+	// The auxiliary vector holds addresses that the kernel picks anew at each exec.
+	seen.CommandLine, seen.Image = readProc(procPath(reader)+"/cmdline"), readProc(procPath(reader)+"/auxv")
+	name, _, _ := strings.Cut(seen.CommandLine, "\x00")
+	seen.Reading, seen.Program = best, filepath.Base(name)
 }
 
 // readingOf interprets /proc/PID/syscall: the call's number, then its arguments in hex.

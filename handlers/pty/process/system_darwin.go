@@ -68,10 +68,8 @@ func carriesTag(pid int, tag string) bool {
 }
 
 // inspectGroup names the foreground program. macOS does not tell what a process sleeps in.
-func inspectGroup(_, group int, _ device) (Reading, string) {
-	leader, err := unix.SysctlKinfoProc("kern.proc.pid", group)
-	if err != nil {
-		return ReadingUnknown, ""
+func (seen *Observation) inspectGroup(_, group int, _ device) {
+	if leader, err := unix.SysctlKinfoProc("kern.proc.pid", group); err == nil {
+		seen.Program = unix.ByteSliceToString(leader.Proc.P_comm[:])
 	}
-	return ReadingUnknown, unix.ByteSliceToString(leader.Proc.P_comm[:])
 }

@@ -18,6 +18,7 @@ type transcript struct {
 	scratch []byte
 	open    *row // the row whose partial text ends the transcript
 	joining bool // the last row delivered wraps into the next
+	joined  *row // that row, while it is on the screen
 	// cleared is set from a clear until the first row that differs from what
 	// the clear erased. Up to there the program is only repainting.
 	cleared bool
@@ -112,7 +113,7 @@ func (s *Screen) deliverText(r *row, text []byte) bool {
 		t.pending = append(t.pending, text[len(r.sent):]...)
 	case r == t.open && seen:
 		return true
-	case seen && !t.joining:
+	case seen && !s.continuesTranscript(r):
 		return false
 	default:
 		if t.open != nil {
@@ -130,12 +131,18 @@ func (s *Screen) deliverText(r *row, text []byte) bool {
 	return true
 }
 
+// continuesTranscript reports whether the last row delivered wraps into r.
+func (s *Screen) continuesTranscript(r *row) bool {
+	t, rows := &s.transcript, s.primary.rows
+	return t.joining && slices.Index(rows, r) == slices.Index(rows, t.joined)+1
+}
+
 func (t *transcript) endRow(r *row) {
 	if !r.wraps {
 		t.endLine()
 		return
 	}
-	t.open, t.joining = nil, true
+	t.open, t.joining, t.joined = nil, true, r
 	if len(t.pending) >= maxPiece {
 		t.handOver()
 	}
@@ -159,6 +166,9 @@ func (t *transcript) handOver() {
 func (t *transcript) discard(r *row) {
 	if r == t.open {
 		t.endLine()
+	}
+	if r == t.joined {
+		t.joined = nil
 	}
 	r.recycle()
 }

@@ -53,6 +53,7 @@ func TestTranscript(t *testing.T) {
 		"line as wide as the screen": {long[:20] + "\nx\n", long[:20] + "\nx\n"},
 		"flush at the margin":        {long[:20], long[:20], long[:30], long[:30], "\n", "\n"},
 		"erase at the margin":        {long[:20] + "\x1b[Kx\n", long[:20] + "x\n"},
+		"wrap into an erased row":    {"a\n" + long[:21] + "\r\x1b[K", "a\n" + long[:20], "b\n", "b\n"},
 		"wide at the margin":         {long[:19] + "测试\n", long[:19] + "测试\n"},
 		"combining":                  {"e\u0301 👩\u200d💻 ❤\ufe0f\n", "e\u0301 👩\u200d💻 ❤\ufe0f\n"},
 		"invalid UTF-8":              {"a\xff\xe4\xb8b\n", "a\ufffd\ufffd\ufffdb\n"},

@@ -62,6 +62,9 @@ func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapsho
 	defer cancel()
 	defer context.AfterFunc(s.alive, cancel)()
 	result, facts := s.look()
+	if s.adopt(ctx, result, facts) {
+		result, facts = s.look()
+	}
 	if admit != nil {
 		if err := admit(s.snapshot(result, facts)); err != nil {
 			return err
@@ -174,7 +177,7 @@ func (s *Session) pressKeys(ctx context.Context, keys []string) error {
 // write types bytes, having first noted what they mean for the state.
 func (s *Session) write(ctx context.Context, typed string, echo echoFilter) error {
 	s.mu.Lock()
-	s.expect(strings.ContainsAny(typed, "\r\n"), echo)
+	s.expect(typed, echo)
 	s.mu.Unlock()
 	err := s.process.Write(ctx, []byte(typed))
 	s.mu.Lock()
@@ -183,21 +186,24 @@ func (s *Session) write(ctx context.Context, typed string, echo echoFilter) erro
 	return err
 }
 
-func (s *Session) expect(enter bool, echo echoFilter) {
+func (s *Session) expect(typed string, echo echoFilter) {
 	s.touch()
+	s.nodeAsked = false
 	sh := &s.shell
 	if sh.phase == atPrompt || echo.active() {
 		s.screen.Flush()
 		s.echo.stop(s.record)
 	}
 	switch {
-	case !enter:
+	case !strings.ContainsAny(typed, "\r\n"):
 		sh.edited = sh.phase == atPrompt
 		return
 	case sh.phase != atPrompt:
-		sh.typedAhead = sh.phase == executing
+		if sh.typedAhead = sh.phase == executing; sh.phase == receiving {
+			sh.typed = typed
+		}
 	case sh.dialect.MarksStart():
-		sh.phase, echo = entered, echoFilter{}
+		sh.phase, sh.typed, echo = entered, typing.Unpasted(typed), echoFilter{}
 		s.breakDue = true
 	default:
 		sh.phase, echo = executing, echoFilter{sure: true}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,6 +128,9 @@ func (s *Session) runs(facts evidence, names ...string) bool {
 
 // typeEncoded enters lines of which only the last has an effect, and hides the others.
 func (s *Session) typeEncoded(ctx context.Context, lines []string) error {
+	s.mu.Lock()
+	s.inREPL = true
+	s.mu.Unlock()
 	s.mute(true)
 	left := len(lines)
 	err := s.typeLines(ctx, strings.Join(lines, "\n"), func(line string) error {
@@ -146,7 +150,7 @@ func (s *Session) mute(muted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.screen.Flush()
-	s.muted, s.inREPL = muted, true
+	s.muted = muted
 }
 
 // typeAtProgram enters text into anything but a hooked shell's prompt.
@@ -158,24 +162,39 @@ func (s *Session) typeAtProgram(ctx context.Context, text string, state State, f
 		return refuse("a command is still running and is not reading, so the shell would later take this text for keys: wait for it or interrupt it first")
 	case facts.Canonical:
 		return s.write(ctx, typing.Canonical(text, facts.LineLimit-1)+"\r", echoOf(text, state, facts))
-	case facts.modes.BracketedPaste && (tricky || longest > typing.SafeLine):
+	case facts.modes.BracketedPaste && !takesOneLine(facts.line) && (tricky || longest > typing.SafeLine):
 		return s.write(ctx, typing.Paste(strings.ReplaceAll(text, "\n", "\r"))+"\r", echoOf(text, state, facts))
 	case !facts.ModesKnown && longest > unknownLineLimit:
 		return refuse("a line has %d bytes, and a terminal whose mode cannot be seen may cut it after %d: pass it in a file or a heredoc", longest, unknownLineLimit)
 	case state == Running || facts.line == "":
 		return s.write(ctx, strings.ReplaceAll(text, "\n", "\r")+"\r", echoOf(text, state, facts))
 	}
-	python := s.runs(facts, "python", "pypy") && state == Continuation
+	python, prompt := s.runs(facts, "python", "pypy") && state == Continuation, facts.line
 	return s.typeLines(ctx, text, func(line string) error {
 		s.mu.Lock()
-		facts.line = s.screen.CursorLine()
+		facts.line = cmp.Or(s.screen.CursorLine(), prompt)
+		paste := s.screen.Modes().BracketedPaste && takesOneLine(prompt)
+		if takesOneLine(facts.line) || continuationPrompt(facts.line) || facts.line == ">" {
+			s.hidePrompt()
+		}
 		s.mu.Unlock()
 		echo := echoOf(line, state, facts)
-		if python {
+		switch {
+		case python:
 			line = typing.Literally(line)
+		case paste && line != "":
+			line = typing.Paste(line)
 		}
 		return s.write(ctx, line+"\r", echo)
 	})
+}
+
+// hidePrompt leaves the cursor's line out of Output. The caller holds the lock.
+func (s *Session) hidePrompt() {
+	s.screen.FlushLines()
+	s.muted = true
+	s.screen.Flush()
+	s.muted = false
 }
 
 // notePrompt learns from the prompt what kind of program is being typed into.

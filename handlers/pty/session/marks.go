@@ -32,8 +32,9 @@ type shell struct {
 	edited bool
 	// typedAhead is set when a line was entered while a command ran: the shell may yet run it.
 	typedAhead bool
-	// held is the text printed in phase entered.
-	held []byte
+	// held is the text printed in phase entered or receiving, and typed what it should be the echo of.
+	held  []byte
+	typed string
 }
 
 func (s *Session) onOSC(payload []byte) {
@@ -63,16 +64,19 @@ func (s *Session) onOSC(payload []byte) {
 			s.announce()
 		}
 	case shellhook.Receiving:
-		sh.phase, sh.held, s.echo = receiving, nil, echoFilter{}
+		s.siftHeld()
+		sh.phase, sh.typed, s.echo = receiving, "", echoFilter{}
 		s.announce()
 	case shellhook.CommandStart:
-		sh.phase, sh.drawingPrompt, sh.held = executing, false, nil
+		s.siftHeld()
+		sh.phase, sh.drawingPrompt = executing, false
 	}
 }
 
 func (s *Session) endCommand(mark shellhook.Mark) {
 	s.releaseHeld()
 	s.echo.stop(s.record)
+	s.keepLastScreen()
 	s.screen.Restore()
 	s.shell = shell{phase: ended, dialect: s.shell.dialect, last: mark, ends: s.shell.ends + 1, typedAhead: s.shell.typedAhead}
 	s.breakDue, s.awaitingNewline, s.inREPL = true, false, false

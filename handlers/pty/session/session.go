@@ -20,6 +20,8 @@ const (
 	rawCapacity    = 16 << 20
 	// maxReplies bounds the answers queued for a program that asks and never reads.
 	maxReplies = 256
+	// nodePromptEnd is the cursor movement with which Node ends its prompt.
+	nodePromptEnd = "\x1b[3G"
 )
 
 // Tuning holds the delays that apply when there is no better evidence.
@@ -41,6 +43,8 @@ type Options struct {
 	Tuning Tuning
 	// Nonce is set when the program is a hooked shell, or leads to one.
 	Nonce string
+	// HookDir is a folder that the program can read. If it is set, shells that start later get hooks too.
+	HookDir string
 	// Relay says that the program only passes the terminal on, as ssh does.
 	Relay bool
 	// Dir is where scrollback goes when it outgrows memory.
@@ -56,10 +60,13 @@ type Session struct {
 	tuning  Tuning
 	nonce   []byte
 	relay   bool
+	hookDir string
 	// alive ends when the program has exited.
 	alive context.Context
 	// typist is held while one input is being typed.
-	typist         chan struct{}
+	typist chan struct{}
+	// shells holds the images of the shells that were given hooks. It belongs to the typist.
+	shells         map[string]bool
 	replies        chan []byte
 	pendingReplies atomic.Int32
 
@@ -82,6 +89,8 @@ type Session struct {
 	typedInto bool
 	// inREPL is set once a line has been entered at a REPL's prompt.
 	inREPL bool
+	// nodeAsked is set when Node's REPL has drawn its prompt since the last input.
+	nodeAsked bool
 	// launched is the last command line that started a program.
 	launched string
 	// masked is a secret that a person typed. It is hidden from output until the next input.
@@ -97,6 +106,7 @@ func Start(options Options) (*Session, error) {
 	s := &Session{
 		Output: scrollback.New(options.Dir, outputCapacity), Raw: scrollback.New(options.Dir, rawCapacity),
 		tuning: options.Tuning, nonce: []byte(options.Nonce), relay: options.Relay, alive: alive,
+		hookDir: options.HookDir, shells: map[string]bool{},
 		typist: make(chan struct{}, 1), replies: make(chan []byte, maxReplies), changed: make(chan struct{}),
 		lastOutput: now, lastInput: now, launched: options.Label, reportedDirectory: options.Process.Dir,
 	}
@@ -206,6 +216,9 @@ func (s *Session) onOutput(chunk []byte) {
 			s.awaitingNewline, chunk = false, chunk[end:]
 		}
 	}
+	if s.inREPL && !s.awaitingNewline && bytes.Contains(chunk, []byte(nodePromptEnd)) {
+		s.nodeAsked = true
+	}
 	_, _ = s.screen.Write(chunk)
 }
 
@@ -227,6 +240,7 @@ func (s *Session) onExit() {
 	s.screen.FlushAll()
 	s.releaseHeld()
 	s.echo.stop(s.record)
+	s.keepLastScreen()
 	s.exit = new(s.process.Exit())
 	s.announce()
 }

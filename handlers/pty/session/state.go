@@ -35,9 +35,11 @@ const (
 )
 
 var (
-	secretPrompt       = lazyPattern(`(?i)(pass(word|phrase|code)|\bpin\b|secret|token|verification code|api.?key|密码|口令)[^:：]*[:：?›] *\**$`)
-	anyPrompt          = lazyPattern(`([:?>$#»›❯：？]|[^\d ] ?%|[\w?][\])]) *$|^\? |(?i:press (enter|return|any key))`)
-	replPrompt         = lazyPattern(`^(>>>|>|In \[\d+\]:|\((Pdb|gdb|lldb)\)|irb\S*>|(sqlite|mysql)>|\w+=[#>]) $`)
+	secretPrompt = lazyPattern(`(?i)(pass(word|phrase|code)|\bpin\b|secret|token|verification code|api.?key|密码|口令)[^:：]*[:：?›] *\**$`)
+	anyPrompt    = lazyPattern(`([:?>$#»›❯：？]|[^\d ] ?%|[\w?][\])]) *$|^\? |(?i:press (enter|return|any key))`)
+	replPrompt   = lazyPattern(`^(>>>|>|In \[\d+\]:|\((Pdb|gdb|lldb)\)|irb\S*>|(sqlite|mysql)>|\w+=[#>]) $`)
+	// takesOneLine knows programs that would take a paste of several lines for one command.
+	takesOneLine       = lazyPattern(`^(\((Pdb|gdb|lldb)\)|(sqlite|mysql)>|\w+=[*!]?[#>]) $`)
 	shellPrompt        = lazyPattern(`(\$|#|[^\d ] ?%) $`)
 	yesNoPrompt        = lazyPattern(`(?i)[\[(]y(es)?/no?\b.*[\])][:?]? ?$`)
 	continuationPrompt = lazyPattern(`^( *\.\.\.+[:>]?|>>|\||    ->|\w+[-(][#>]) +$`)
@@ -173,8 +175,8 @@ func (e evidence) judgeByLooks() verdict {
 		return decideIf(e.quiet >= e.Silence, e.wanted(), silenceAlone)
 	case e.shell.phase == unhooked:
 		return decideIf(e.quiet >= e.Silence, Running, silenceAlone)
-	case e.modes.CursorHidden || fresh && strings.HasSuffix(e.line, " "):
-		// A menu, or a question of a form that we do not know.
+	case e.modes.CursorHidden:
+		// A menu: a spinner would not be silent.
 		return decideIf(e.quiet >= 2*e.Silence, Running, silenceAlone)
 	}
 	return keepWaiting
@@ -200,6 +202,10 @@ func (s *Session) seeThrough(seen process.Observation) process.Observation {
 func (s *Session) gather(seen process.Observation) evidence {
 	seen = s.seeThrough(seen)
 	line := s.screen.CursorLine()
+	if line == "" && s.nodeAsked {
+		// What a timer or a promise prints pushes the prompt up, and Node does not draw it again.
+		line = "> "
+	}
 	return evidence{
 		Tuning: s.tuning, Observation: seen, shell: s.shell, modes: s.screen.Modes(),
 		line: line[max(0, len(line)-maxPrompt):], inREPL: s.inREPL, awaitingNewline: s.awaitingNewline,

@@ -26,7 +26,7 @@ func TestJudgingWithoutTheSystem(t *testing.T) {
 		"any other question, at first":     {evidence{shell: running, line: "Name: ", quiet: brief}, keepWaiting},
 		"any other question, in silence":   {evidence{shell: running, line: "Name: ", quiet: pause}, verdict{Input, promptAndSilence}},
 		"a progress line":                  {evidence{shell: running, line: "copying 45%", quiet: long}, keepWaiting},
-		"a line left open":                 {evidence{shell: running, line: "working", quiet: time.Hour}, keepWaiting},
+		"a line left open":                 {evidence{shell: running, line: "working... ", quiet: time.Hour}, keepWaiting},
 		"a menu":                           {evidence{shell: running, modes: screen.Modes{CursorHidden: true}, quiet: time.Hour}, verdict{Running, silenceAlone}},
 		"a progress bar":                   {evidence{shell: running, line: "[####    ]", quiet: long}, keepWaiting},
 		"a password prompt":                {evidence{shell: running, line: "[sudo] password for me: ", quiet: pause}, verdict{Secret, promptAndSilence}},

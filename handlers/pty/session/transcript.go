@@ -19,14 +19,21 @@ func (s *Session) onLine(text []byte, continues bool) {
 	text = s.withoutSecrets(text)
 	s.Raw.Append(text, continues)
 	switch sh := &s.shell; {
-	case s.muted, sh.drawingPrompt, sh.phase == receiving, sh.phase == ended:
+	case s.muted, sh.drawingPrompt, sh.phase == receiving && sh.dialect == shellhook.PowerShell:
+	case sh.phase == ended:
+		// A whole line is from the background. fish marks a missing newline with ⏎.
+		if !continues && len(bytes.Trim(text, "⏎¶ ")) > 0 {
+			s.record(text, false)
+		}
 	case sh.phase == atPrompt && sh.incomplete && sh.dialect == shellhook.Fish:
 		// fish draws its continuation line after the mark.
-	case sh.phase == entered:
+	case sh.phase == entered, sh.phase == receiving:
 		if sh.held = append(sh.held, text...); !continues {
 			sh.held = append(sh.held, '\n')
 		}
-		if len(sh.held) > maxHeld {
+		if len(sh.held) > maxHeld && sh.phase == receiving {
+			s.siftHeld()
+		} else if len(sh.held) > maxHeld {
 			s.releaseHeld()
 			sh.phase = executing
 		}
@@ -67,6 +74,48 @@ func (s *Session) releaseHeld() {
 		s.record(text, !whole)
 	}
 	s.shell.held = nil
+}
+
+// siftHeld drops the echo that was held, and keeps what a background job printed meanwhile.
+func (s *Session) siftHeld() {
+	sh := &s.shell
+	// A terminal that does not collect lines echoes a newline as ^J.
+	held := strings.TrimSuffix(string(sh.held), "^J")
+	// A line editor may draw anything in the command's own line, and fish draws all of an unfinished one again.
+	if sh.held = nil; held == "" || sh.phase == entered && (strings.Count(held, "\n") < 2 || sh.incomplete) {
+		return
+	}
+	echoes := map[string]bool{}
+	for line := range strings.Lines(sh.typed) {
+		echoes[skeleton(line)] = true
+	}
+	for line := range strings.Lines(held) {
+		if line = strings.TrimSuffix(line, "\n"); strings.TrimSpace(line) != "" && !echoes[skeleton(line)] {
+			s.record([]byte(strings.TrimPrefix(line, strings.TrimRight(sh.typed, "\r\n"))), false)
+		}
+	}
+}
+
+// skeleton is the visible ASCII of a line, which every terminal echoes alike.
+func skeleton(line string) string {
+	return strings.Map(func(char rune) rune {
+		if char <= ' ' || char > '~' {
+			return -1
+		}
+		return char
+	}, line)
+}
+
+// keepLastScreen records the screen of a full-screen program that ended without
+// leaving it, because that is where one that crashes prints its error.
+func (s *Session) keepLastScreen() {
+	if !s.screen.Modes().AltScreen {
+		return
+	}
+	if text := strings.TrimLeft(s.screen.Render(), "\n"); text != "" {
+		s.breakDue = true
+		s.record(s.withoutSecrets([]byte(text)), false)
+	}
 }
 
 // unlogged returns Output's end, and the text that a flush would add to it.

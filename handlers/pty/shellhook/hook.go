@@ -11,6 +11,7 @@ import (
 	"encoding/hex"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,6 +33,9 @@ const (
 
 // MarksStart reports whether the dialect prints [CommandStart] for every command.
 func (d Dialect) MarksStart() bool { return d != Sh && d != Cmd }
+
+// IsPOSIX reports whether the dialect is one of the Bourne family.
+func (d Dialect) IsPOSIX() bool { return d == Bash || d == Zsh || d == Sh }
 
 // NewNonce returns the secret that tells one session's marks from printed imitations.
 func NewNonce() string {
@@ -70,24 +74,24 @@ func Prepare(argv []string, nonce, dir string, getenv func(string) string) (Laun
 }
 
 func (s invocation) launch(nonce, dir string, getenv func(string) string) Launch {
-	script := s.scriptReader(nonce)
+	script := s.scriptReader(nonce, 0)
 	file := path.Join(dir, "hook")
 	launch := Launch{Files: map[string]string{}}
 	var args []string
 	switch s.dialect {
 	case Bash:
 		args = []string{"--rcfile", file, "-i"}
-		launch.Files["hook"] = script("posix.sh") + script("bash.sh")
+		launch.Files["hook"] = script("posix.sh") + script("bashrc.sh") + script("bash.sh")
 	case Sh:
 		args = []string{"-i"}
 		launch.Env = map[string]string{"ENV": file, "__sidecar_env": getenv("ENV")}
-		launch.Files["hook"] = script("posix.sh") + script("sh.sh")
+		launch.Files["hook"] = script("posix.sh") + script("shrc.sh") + script("sh.sh")
 	case Zsh:
 		args = slices.Concat([]string{"-i"}, flagIf(s.login, "-l"), flagIf(s.noRC, "-d"))
 		launch.Env = map[string]string{"ZDOTDIR": dir, "__sidecar_zdotdir": getenv("ZDOTDIR")}
 		launch.Files[".zshenv"] = script("posix.sh") + script("zshenv.zsh")
 		launch.Files[".zprofile"] = script("zprofile.zsh")
-		launch.Files[".zshrc"] = script("zshrc.zsh")
+		launch.Files[".zshrc"] = script("zshrc.zsh") + script("zsh.zsh")
 	case Fish:
 		args = slices.Concat(flagIf(s.login, "-l"), flagIf(s.noRC, "--no-config"), []string{"-i", "-C", "source $__sidecar_hook; set -e __sidecar_hook"})
 		launch.Env = map[string]string{"__sidecar_hook": file}
@@ -105,8 +109,27 @@ func (s invocation) launch(nonce, dir string, getenv func(string) string) Launch
 	return launch
 }
 
-func (s invocation) scriptReader(nonce string) func(name string) string {
-	fill := strings.NewReplacer("@NONCE@", nonce, "\r\n", "\n",
+// Adoption returns a script that hooks a shell which is already running, and
+// the command that reads it from file. earlier counts the terminal's other
+// hooked shells. It reports false unless argv is an interactive POSIX shell or fish.
+func Adoption(argv []string, nonce, file string, earlier int) (script, command string, ok bool) {
+	shell, ok := parseInvocation(argv)
+	read := shell.scriptReader(nonce, earlier)
+	switch {
+	case !ok:
+	case shell.dialect == Fish:
+		return read("fish.fish"), " source " + quote(file), true
+	case shell.dialect.IsPOSIX():
+		hooks := map[Dialect]string{Bash: "bash.sh", Zsh: "zsh.zsh", Sh: "sh.sh"}[shell.dialect]
+		return "PAGER=cat GIT_PAGER=cat MANPAGER=cat\n" + read("posix.sh") + read(hooks), " . " + quote(file), true
+	}
+	return "", "", false
+}
+
+func (s invocation) scriptReader(nonce string, earlier int) func(name string) string {
+	// Each shell numbers its commands in a range of its own, or an end could pass for a repaint.
+	const numbersPerShell = 1_000_000
+	fill := strings.NewReplacer("@NONCE@", nonce, "@FIRST@", strconv.Itoa(earlier*numbersPerShell), "\r\n", "\n",
 		"@LOGIN@", strings.Join(flagIf(s.login, "1"), ""), "@NORC@", strings.Join(flagIf(s.noRC, "1"), ""))
 	return func(name string) string {
 		text, _ := scripts.ReadFile("scripts/" + name) // embedded
@@ -127,7 +150,8 @@ func ProgramName(executable string) string {
 }
 
 func dialectOf(executable string) Dialect {
-	switch name := ProgramName(executable); name {
+	// A login shell has a dash before its name.
+	switch name := strings.TrimPrefix(ProgramName(executable), "-"); name {
 	case "bash", "zsh", "fish", "pwsh", "cmd":
 		return Dialect(name)
 	case "powershell":

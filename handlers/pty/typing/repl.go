@@ -64,7 +64,8 @@ const (
 
 // ForNode is like ForPython, for Node's REPL.
 func ForNode(text string) ([]string, bool) {
-	if len(text) <= SafeLine && !strings.ContainsFunc(text, func(char rune) bool { return isControl(char) || char == '\u2028' || char == '\u2029' }) {
+	typed := text
+	if text = withDynamicImports(text); text == typed && len(text) <= SafeLine && !strings.ContainsFunc(text, func(char rune) bool { return isControl(char) || char == '\u2028' || char == '\u2029' }) {
 		return nil, false
 	}
 	lines := chunks(text, func(into []byte, char rune) []byte {

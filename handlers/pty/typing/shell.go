@@ -3,7 +3,9 @@ package typing
 import (
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -13,6 +15,11 @@ import (
 
 // maxParsed bounds the text that is checked for completeness; the parser recurses.
 const maxParsed = 64 << 10
+
+// mayReplaceHooks matches a command that names what holds the hooks, or that runs a file in the shell itself.
+var mayReplaceHooks = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(PS[12]|PROMPT_COMMAND|precmd_functions)\b|(^|[\n;&|{])\s*(\.|source|eval)\s`)
+})
 
 // Script is a text on its way to a hooked shell. Command is typed at the
 // prompt. Payload follows once the shell has printed [shellhook.Receiving].
@@ -27,10 +34,11 @@ func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
 		// Only an echo that stays in one row can be told from the output.
 		limit = cols / 2
 	}
-	if isPlain(text, limit) || dialect == shellhook.Cmd {
+	mend := dialect.IsPOSIX() && (len(text) > maxParsed || mayReplaceHooks().MatchString(text))
+	if isPlain(text, limit) && !mend || dialect == shellhook.Cmd {
 		return Script{}, false
 	}
-	command, encode, enter := ` eval "$(__sidecar_take %d)"`, forPrintf, "\n"
+	command, encode, enter := ` \eval "$(__sidecar_take %d)"`, forPrintf, "\n"
 	switch dialect {
 	case shellhook.PowerShell:
 		command, encode, enter = "#sidecar-take %d", utf8.AppendRune, "\r"
@@ -40,6 +48,9 @@ func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
 	default:
 		if isUnfinished(dialect, text) {
 			return Script{}, false
+		}
+		if mend {
+			command += "; __sidecar_mend"
 		}
 	}
 	lines := chunks(text, encode)

@@ -12,6 +12,8 @@ import (
 // SafeLine is a length that fits every terminal's line buffer, with room to spare.
 const SafeLine = 900
 
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
 // Normalize gives a text as editors save it the form of one that was typed:
 // no byte order mark, LF line endings and no final one.
 func Normalize(text string) string {
@@ -47,7 +49,12 @@ func chunks(text string, encode func(into []byte, char rune) []byte) []string {
 }
 
 // Paste wraps text for a program that has turned bracketed paste on.
-func Paste(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+func Paste(text string) string { return pasteStart + text + pasteEnd }
+
+// Unpasted undoes every [Paste] in typed.
+func Unpasted(typed string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(typed, pasteStart, ""), pasteEnd, "")
+}
 
 // Literally puts Ctrl-V, the terminal's own escape, before each control character of a line.
 func Literally(line string) string {

@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -39,6 +40,18 @@ func TestPythonBlocksOnOneLineNeedNoBlankLine(t *testing.T) {
 	for line, encoded := range map[string]bool{"1 + 1": false, "def f():": false, "if (a and": false, "def f(a: int,": false, "if a: b": true, " x": true} {
 		_, got := ForPython(line)
 		assert.Equal(t, encoded, got, line)
+	}
+}
+
+func TestOnlyLeadingImportsAreRewritten(t *testing.T) {
+	for source, want := range map[string]string{
+		`import {as as b, as} from "m"`:                   `var {as: b, as} = await import("m");`,
+		`/* a */ import d from './d.json' with {type: 1}`: `/* a */ var {default: d} = await import('./d.json', {with: {type: 1}});`,
+		"`\nimport a from 'a'`":                           "",
+		"// import a from 'a'\nb":                         "",
+		`import("a"); imports.from("a")`:                  "",
+	} {
+		assert.Equal(t, cmp.Or(want, source), withDynamicImports(source))
 	}
 }
 

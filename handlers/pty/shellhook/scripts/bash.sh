@@ -1,12 +1,3 @@
-if [ -n '@NORC@' ]; then :
-elif [ -n '@LOGIN@' ]; then
-	[ -r /etc/profile ] && . /etc/profile
-	if [ -r ~/.bash_profile ]; then . ~/.bash_profile
-	elif [ -r ~/.bash_login ]; then . ~/.bash_login
-	elif [ -r ~/.profile ]; then . ~/.profile
-	fi
-elif [ -r ~/.bashrc ]; then . ~/.bashrc
-fi
 __sidecar_settle
 set +H
 # Before 4.4 there is no PS0 to mark where a command starts.
@@ -21,10 +12,16 @@ __sidecar_prompt() {
 	export -n PS0 PS1 PS2 PROMPT_COMMAND
 	HISTFILE=
 }
-if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
-	# An assignment to the bare name replaces only element 0.
-	PROMPT_COMMAND[999]='{ __sidecar_prompt; } 2>/dev/null'
-else
-	PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n{ __sidecar_prompt; } 2>/dev/null'
-fi
+__sidecar_install() {
+	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
+		# An assignment to the bare name replaces only element 0.
+		PROMPT_COMMAND[999]='{ __sidecar_prompt; } 2>/dev/null'
+	elif [[ ${PROMPT_COMMAND-} != *__sidecar_prompt* ]]; then
+		PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n{ __sidecar_prompt; } 2>/dev/null'
+	fi
+}
+# Many a PROMPT_COMMAND runs "history -a", which complains of an empty HISTFILE.
+function history { HISTFILE=/dev/null builtin history "$@"; }
+bind 'set show-mode-in-prompt off' 2>/dev/null || :
 __sidecar_prompt
+__sidecar_install

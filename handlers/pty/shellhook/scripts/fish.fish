@@ -3,7 +3,7 @@ set -g fish_greeting ''
 set -g fish_autosuggestion_enabled 0
 set -gx PAGER cat
 set -gx GIT_PAGER cat
-set -g __sidecar_seq 1
+set -g __sidecar_seq @FIRST@
 function __sidecar_start --on-event fish_preexec
     printf '\e]133;C;@NONCE@\a'
 end

@@ -1,5 +1,5 @@
 # Functions for every POSIX-like shell.
-__sidecar_seq=0
+__sidecar_seq=@FIRST@ __sidecar_status= __sidecar_left= __sidecar_modes= __sidecar_line=
 # Prints the script that follows on the terminal, in $1 encoded lines.
 __sidecar_take() {
 	{ __sidecar_status=$? __sidecar_left=$1; set +x; } 2>/dev/null
@@ -14,6 +14,10 @@ __sidecar_take() {
 	[ -z "$__sidecar_modes" ] || command -p stty "$__sidecar_modes"
 	printf '\033]133;C;@NONCE@\007' >&2
 	return "$__sidecar_status"
+}
+# Follows a command that may have replaced the hooks, and keeps its exit code.
+__sidecar_mend() {
+	{ __sidecar_status=$?; __sidecar_install; return "$__sidecar_status"; } 2>/dev/null
 }
 __sidecar_pager=${PAGER-} __sidecar_git_pager=${GIT_PAGER-} __sidecar_man_pager=${MANPAGER-}
 # Undoes what the user's own files set up for a person.

@@ -10,7 +10,7 @@ Get-ChildItem env:__sidecar_was_* | ForEach-Object {
 $global:ProgressPreference = 'SilentlyContinue'
 # The line editor repaints at every key and saves history; plain console input does neither.
 Remove-Module PSReadLine -ErrorAction Ignore
-$global:__sidecar.Prompt = {
+function global:__sidecar_prompt {
     $succeeded = $?
     $state = $global:__sidecar
     $failure = if ($global:Error.Count) { $global:Error[0] }
@@ -24,13 +24,10 @@ $global:__sidecar.Prompt = {
     'PS> '
 }
 $global:__sidecar.Unparsed = $false
-Set-Item function:global:prompt $global:__sidecar.Prompt
+# An alias comes before any function of the same name that is defined later.
+Set-Alias prompt __sidecar_prompt -Scope Global
 function global:PSConsoleHostReadLine {
     $state = $global:__sidecar
-    if ("$function:prompt" -ne "$($state.Prompt)") {
-        Set-Item function:global:prompt $state.Prompt
-        $null = prompt
-    }
     [Console]::Write((__sidecar_mark B ';pwsh'))
     $text = ''
     while ($true) {

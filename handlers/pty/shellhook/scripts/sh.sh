@@ -1,14 +1,7 @@
-ENV=${__sidecar_env-}
-unset __sidecar_env
-if [ -n '@LOGIN@' ]; then
-	[ -r /etc/profile ] && . /etc/profile
-	[ -r "$HOME/.profile" ] && . "$HOME/.profile"
-fi
-[ -r "$ENV" ] && . "$ENV"
 __sidecar_settle
 case $- in *H*) set +H ;; esac
 # An exported $_ would hold the whole of the last script.
-unset PS1 PS2 PROMPT_COMMAND _
+unset _
 # These have line editors that must be told what takes no room.
 __sidecar_open= __sidecar_close= __sidecar_lead= __sidecar_one='$((1))'
 case ${BASH_VERSION:+bash}${KSH_VERSION-}$(readlink /proc/$$/exe 2>/dev/null) in
@@ -17,7 +10,11 @@ bash* | *busybox*) __sidecar_open='\[' __sidecar_close='\]' ;;
 esac
 # ksh does not expand PS2.
 [ -z "${KSH_VERSION-}" ] || __sidecar_one=1
-PS1=$(printf '%s\033]133;D;@NONCE@;$((__sidecar_seq += 1));$?;$PWD\007\033]133;A;@NONCE@;$((1))\007%s$ %s\033]133;B;@NONCE@;sh\007%s' \
+__sidecar_ps1=$__sidecar_lead$(printf '%s\033]133;D;@NONCE@;$((__sidecar_seq += 1));$?;$PWD\007\033]133;A;@NONCE@;$((1))\007%s$ %s\033]133;B;@NONCE@;sh\007%s' \
 	"$__sidecar_open" "$__sidecar_close" "$__sidecar_open" "$__sidecar_close")
-PS1=$__sidecar_lead$PS1
-PS2=$__sidecar_lead$__sidecar_open$(printf '\033]133;A;@NONCE@;%s\007> \033]133;Q;@NONCE@;%s\007' "$__sidecar_one" "$__sidecar_one")$__sidecar_close
+__sidecar_ps2=$__sidecar_lead$__sidecar_open$(printf '\033]133;A;@NONCE@;%s\007> \033]133;Q;@NONCE@;%s\007' "$__sidecar_one" "$__sidecar_one")$__sidecar_close
+__sidecar_install() {
+	unset PS1 PS2 PROMPT_COMMAND
+	PS1=$__sidecar_ps1 PS2=$__sidecar_ps2
+}
+__sidecar_install
