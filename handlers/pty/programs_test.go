@@ -157,9 +157,11 @@ func TestPythonREPL(t *testing.T) {
 			assert.Equal(t, "True\n>>> ", py.enter(`sign(1) == "a\n\tb \U0001F389"`, session.Input))
 			assert.Equal(t, "0\n1\n>>> ", py.enter("for i in range(2): print(i)", session.Input))
 			assert.Equal(t, "3\n>>> ", py.enter("    x = 3\n    print(x)", session.Input))
-			assert.Equal(t, "20000\n>>> ", py.enter("len('"+strings.Repeat("x", 20000)+"')", session.Input))
 			assert.Contains(t, py.enter("x = 1\n1 / 0", session.Input), `"<input>", line 2`)
+			assert.Contains(t, py.enter("x = 1\nnext(iter([]))", session.Input), "StopIteration")
+			assert.Contains(t, py.enter("x = 2\nx +", session.Input), "SyntaxError")
 			assert.Equal(t, "slept\n>>> ", py.enter("import time; time.sleep(0.3); print('slept')", session.Input))
+			assert.Equal(t, "1000000\n>>> ", py.enter("len('"+strings.Repeat("测", 1e6)+"')", session.Input))
 			py.enter("(1 +", session.Continuation)
 			assert.Equal(t, "3\n>>> ", py.enter("2)", session.Input))
 
@@ -184,6 +186,7 @@ func TestNodeREPL(t *testing.T) {
 		assert.Equal(t, "5\n> ", sh.enter("await new Promise((done) => setTimeout(done, 400, 5))", session.Input))
 		assert.Contains(t, sh.enter("let a = 1\nnull.x", session.Input), "TypeError")
 		assert.Contains(t, sh.enter("let b = [\n1,", session.Input), "SyntaxError")
+		assert.Equal(t, "1000000\n> ", sh.enter("'"+strings.Repeat("测", 1e6)+"'.length", session.Input))
 		sh.enter("[1,", session.Continuation)
 		assert.Equal(t, "[ 1, 2 ]\n> ", sh.enter("2]", session.Input))
 		imports := "#!/usr/bin/env node\nimport path, {\n  join as glue, // why\n} from 'node:path'\nimport * as os from \"os\"; import 'url'\n"

@@ -52,6 +52,23 @@ func TestEveryShellReportsItsCommands(t *testing.T) {
 	})
 }
 
+func TestPowerShellReportsNoEarlierFailure(t *testing.T) {
+	forShells(t, "pwsh", func(t *testing.T, _ string, sh *term) {
+		sh.write(filepath.Join(sh.host.Workspace, "fail.ps1"), "exit 3")
+		for _, failure := range []string{"sh -c 'exit 3'", "./fail.ps1"} {
+			sh.run(failure, 3)
+			sh.run(failure, 3)
+			sh.run("function f {}", 0)
+			sh.run("if ($false) { f }", 0)
+			sh.run("Get-Item absent", 1)
+			assert.Equal(t, "3\n", sh.run("$LASTEXITCODE", 0))
+		}
+		sh.run("throw 'up'", 1)
+		sh.send(args{"data": "[Console]::WriteLine('started'); while (1) {}", "waitFor": "^started"})
+		assert.Equal(t, new(1), sh.keys("Ctrl+C").ExitCode, sh.text)
+	})
+}
+
 func TestAQuietCommandIsWaitedFor(t *testing.T) {
 	forShells(t, "bash", func(t *testing.T, _ string, sh *term) {
 		assert.Equal(t, "found\n", sh.run("sleep 3; echo found; false", 1))
@@ -117,6 +134,7 @@ func TestTextArrivesAsWritten(t *testing.T) {
 			assert.True(t, text == sh.read("out"), "%.300q", sh.read("out"))
 		}
 		assert.Equal(t, long+"\n", sh.run("echo x"+long+" | cut -c2-", 0))
+		assert.Equal(t, long[:300]+"\n", sh.run("echo x"+long[:300]+" | cut -c2-", 0), "a plain line that wraps")
 		assert.Equal(t, "a!b\n", sh.run(`echo "a!b"`, 0))
 		assert.Equal(t, "one\ntwo\n", sh.run("\uFEFFecho one\r\necho two\r\nsh -c 'exit 4'\r\n", 4))
 		assert.Contains(t, sh.refused("INVALID_ARGS", "pty_send", args{"id": sh.SessionID, "data": "echo \x00"}), "NUL")

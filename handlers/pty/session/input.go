@@ -188,7 +188,7 @@ func (s *Session) write(ctx context.Context, typed string, echo echoFilter) erro
 
 func (s *Session) expect(typed string, echo echoFilter) {
 	s.touch()
-	s.nodeAsked = false
+	s.asked = ""
 	sh := &s.shell
 	if sh.phase == atPrompt || echo.active() {
 		s.screen.Flush()

@@ -89,8 +89,8 @@ type Session struct {
 	typedInto bool
 	// inREPL is set once a line has been entered at a REPL's prompt.
 	inREPL bool
-	// nodeAsked is set when Node's REPL has drawn its prompt since the last input.
-	nodeAsked bool
+	// asked is the prompt that Python or Node has shown since the last input.
+	asked string
 	// launched is the last command line that started a program.
 	launched string
 	// masked is a secret that a person typed. It is hidden from output until the next input.
@@ -217,7 +217,7 @@ func (s *Session) onOutput(chunk []byte) {
 		}
 	}
 	if s.inREPL && !s.awaitingNewline && bytes.Contains(chunk, []byte(nodePromptEnd)) {
-		s.nodeAsked = true
+		s.asked = "> "
 	}
 	_, _ = s.screen.Write(chunk)
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -202,10 +203,11 @@ func (s *Session) seeThrough(seen process.Observation) process.Observation {
 func (s *Session) gather(seen process.Observation) evidence {
 	seen = s.seeThrough(seen)
 	line := s.screen.CursorLine()
-	if line == "" && s.nodeAsked {
-		// What a timer or a promise prints pushes the prompt up, and Node does not draw it again.
-		line = "> "
+	if line == ">>> " && seen.Reading >= process.Listening {
+		s.asked = line
 	}
+	// What a timer or a thread prints pushes a REPL's prompt up, and it is not drawn again.
+	line = cmp.Or(line, s.asked)
 	return evidence{
 		Tuning: s.tuning, Observation: seen, shell: s.shell, modes: s.screen.Modes(),
 		line: line[max(0, len(line)-maxPrompt):], inREPL: s.inREPL, awaitingNewline: s.awaitingNewline,

@@ -85,14 +85,14 @@ func (s *Session) siftHeld() {
 	if sh.held = nil; held == "" || sh.phase == entered && (strings.Count(held, "\n") < 2 || sh.incomplete) {
 		return
 	}
-	echoes := map[string]bool{}
-	for line := range strings.Lines(sh.typed) {
-		echoes[skeleton(line)] = true
-	}
-	for line := range strings.Lines(held) {
-		if line = strings.TrimSuffix(line, "\n"); strings.TrimSpace(line) != "" && !echoes[skeleton(line)] {
-			s.record([]byte(strings.TrimPrefix(line, strings.TrimRight(sh.typed, "\r\n"))), false)
+	unechoed := skeleton(sh.typed)
+	for line := range strings.SplitSeq(held, "\n") {
+		shape := skeleton(line)
+		if rest, found := strings.CutPrefix(unechoed, shape); found && (shape != "" || strings.Contains(sh.typed, strings.TrimSpace(line))) {
+			unechoed = rest
+			continue
 		}
+		s.record([]byte(strings.TrimPrefix(line, strings.TrimRight(sh.typed, "\r\n"))), false)
 	}
 }
 

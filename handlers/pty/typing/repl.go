@@ -4,20 +4,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// pythonRunner compiles a source as a file would be, runs it in the REPL's own
-// scope, and shows the value of a final expression. It binds no name, and
-// relies on none that the user may have rebound.
-const pythonRunner = `__import__('builtins').any((lambda b,a,s:(lambda t:(lambda n:b.map(b.eval,[b.compile(c,'<input>',m)` +
-	`for c,m in((a.Module(body=t[:n],type_ignores=[]),'exec'),(a.Interactive(t[n:]),'single'))if c.body]))` +
-	`(b.len(t)-b.any(b.isinstance(x,a.Expr)for x in t[-1:])))(a.parse(s,'<input>').body))` +
-	`(__import__('builtins'),__import__('ast'),(`
+// These lines bind no name, and rely on none that the user may have rebound.
+const (
+	// pythonReader shows a continuation prompt, and takes %d lines from the terminal, past the line editor.
+	pythonReader = `(lambda b,s,w:w(2,b'... ')and s.__dict__.update(sidecar=__import__('binascii').a2b_base64(` +
+		`''.join([s.__stdin__.readline()for _ in b.range(%d)])).decode())or w(2,b'\n')and None)` +
+		`(__import__('builtins'),__import__('sys'),__import__('os').write)`
+	// pythonCompiler prepares to compile them as a file would be, and to show the value of a final expression.
+	pythonCompiler = `(lambda b,a,v:v.update(sidecar=lambda s=v['sidecar']:(lambda t:([b.setattr(x,'value',a.copy_location(` +
+		`a.Call(a.parse("__import__('sys').displayhook").body[0].value,[x.value],[]),x))for x in t.body[-1:]if b.isinstance(x,a.Expr)],` +
+		`b.compile(t,'<input>','exec'))[1])(a.parse(s,'<input>'))))(__import__('builtins'),__import__('ast'),__import__('sys').__dict__)`
+	// pythonRunner runs them in the REPL's own scope. It is short, so that its echo is one line.
+	pythonRunner = `__import__('builtins').exec(__import__('sys').__dict__.pop('sidecar')())`
+)
 
 // ForPython returns the lines to type at Python's first prompt, of which only
-// the last has an effect. It reports false if text is better typed as it is.
+// the last has an effect, each after a prompt. It reports false if text is better typed as it is.
 func ForPython(text string) ([]string, bool) {
 	indented := strings.TrimLeft(firstStatement(text), " \t") != firstStatement(text)
 	if isPlain(text, SafeLine) && !indented && !isPythonBlockOnOneLine(text) {
@@ -26,13 +30,8 @@ func ForPython(text string) ([]string, bool) {
 	if indented {
 		text = "if 1:\n" + text
 	}
-	lines := chunks(text, func(into []byte, char rune) []byte {
-		return escape(into, char, func() []byte { return fmt.Appendf(into, `\U%08x`, char) })
-	})
-	for i, line := range lines {
-		lines[i] = `"` + line + `"`
-	}
-	return slices.Concat([]string{pythonRunner}, lines, []string{")))or None"}), true
+	count, payload := inBase64(text)
+	return []string{fmt.Sprintf(pythonReader, count), payload, pythonCompiler, pythonRunner}, true
 }
 
 func firstStatement(python string) string {
@@ -53,42 +52,24 @@ func isPythonBlockOnOneLine(line string) bool {
 		strings.Contains(code, ":") && !strings.ContainsAny(code[len(code)-1:], `:,([{\`)
 }
 
-// Node parses all of an unfinished input again at each line, so the source is
-// collected by whole statements. nodeRunner then has the REPL evaluate it in place
-// of the next line, where top-level await and declarations work as when typed.
+// nodeReader borrows the terminal from the line editor for %d lines, or until Ctrl-C.
+// nodeRunner then has the REPL evaluate them in place of the next line, where
+// top-level await and declarations work as when typed.
 const (
-	nodeSource = `require('repl').repl.sidecarSource`
-	nodeRunner = `(r=>{const e=r.eval;r.eval=(_,c,f,done)=>{const s=r.sidecarSource.join('');delete r.sidecarSource;r.eval=e;` +
-		`e.call(r,s+'\n',c,f,(x,...v)=>done(x&&x.err||x,...v))}})(require('repl').repl)`
+	nodeReader = `void((r,n)=>{const i=r.input,l=i.listeners('data');r.sidecarSource='';i.removeAllListeners('data').on('data',d=>{` +
+		`r.sidecarSource+=d=''+d;n-=d.split(/[\r\n]/).length-1;if(n>0&&!d.includes('\x03'))return;` +
+		`i.removeAllListeners('data');for(const f of l)i.on('data',f);r.output.write('\n');r.displayPrompt()})})(require('repl').repl,%d)`
+	nodeRunner = `void(r=>{const e=r.eval,s=require('buffer').Buffer.from(r.sidecarSource,'base64')+'\n';delete r.sidecarSource;` +
+		`r.eval=(_,c,f,done)=>{r.eval=e;e.call(r,s,c,f,(x,...v)=>done(x&&x.err||x,...v))}})(require('repl').repl)`
 )
 
 // ForNode is like ForPython, for Node's REPL.
 func ForNode(text string) ([]string, bool) {
-	typed := text
-	if text = withDynamicImports(text); text == typed && len(text) <= SafeLine && !strings.ContainsFunc(text, func(char rune) bool { return isControl(char) || char == '\u2028' || char == '\u2029' }) {
+	source := withDynamicImports(text)
+	endsLine := func(char rune) bool { return isControl(char) || char == '\u2028' || char == '\u2029' }
+	if source == text && len(text) <= SafeLine && !strings.ContainsFunc(text, endsLine) {
 		return nil, false
 	}
-	lines := chunks(text, func(into []byte, char rune) []byte {
-		return escape(into, char, func() []byte {
-			for _, unit := range utf16.AppendRune(nil, char) {
-				into = fmt.Appendf(into, `\u%04x`, unit)
-			}
-			return into
-		})
-	})
-	for i, line := range lines {
-		lines[i] = nodeSource + `.push("` + line + `")`
-	}
-	return slices.Concat([]string{nodeSource + "=[]"}, lines, []string{nodeRunner, `throw Error("this REPL takes one line at a time")`}), true
-}
-
-// escape encodes a character for a double-quoted string, in printable ASCII.
-func escape(into []byte, char rune, beyondASCII func() []byte) []byte {
-	switch {
-	case char >= utf8.RuneSelf:
-		return beyondASCII()
-	case isControl(char), char == '"', char == '\\':
-		return fmt.Appendf(into, `\x%02x`, char)
-	}
-	return append(into, byte(char))
+	count, payload := inBase64(source)
+	return []string{fmt.Sprintf(nodeReader, count), payload, nodeRunner, `throw Error("this REPL takes one line at a time")`}, true
 }

@@ -1,7 +1,6 @@
 package typing
 
 import (
-	"encoding/base64"
 	"fmt"
 	"regexp"
 	"strings"
@@ -38,23 +37,20 @@ func ForShell(dialect shellhook.Dialect, text string, cols int) (Script, bool) {
 	if isPlain(text, limit) && !mend || dialect == shellhook.Cmd {
 		return Script{}, false
 	}
-	command, encode, enter := ` \eval "$(__sidecar_take %d)"`, forPrintf, "\n"
-	switch dialect {
-	case shellhook.PowerShell:
-		command, encode, enter = "#sidecar-take %d", utf8.AppendRune, "\r"
-		text = base64.StdEncoding.EncodeToString([]byte(text))
-	case shellhook.Fish:
+	command := ` \eval "$(__sidecar_take %d)"`
+	switch {
+	case dialect == shellhook.PowerShell:
+		count, payload := inBase64(text)
+		return Script{fmt.Sprintf("#sidecar-take %d", count), payload + "\r"}, true
+	case dialect == shellhook.Fish:
 		command = " eval (__sidecar_take %d | string collect)"
-	default:
-		if isUnfinished(dialect, text) {
-			return Script{}, false
-		}
-		if mend {
-			command += "; __sidecar_mend"
-		}
+	case isUnfinished(dialect, text):
+		return Script{}, false
+	case mend:
+		command += "; __sidecar_mend"
 	}
-	lines := chunks(text, encode)
-	return Script{fmt.Sprintf(command, len(lines)), strings.Join(lines, enter) + enter}, true
+	lines := chunks(text, forPrintf)
+	return Script{fmt.Sprintf(command, len(lines)), strings.Join(lines, "\n") + "\n"}, true
 }
 
 // forPrintf encodes a character for printf's %b.

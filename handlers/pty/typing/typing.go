@@ -5,6 +5,7 @@
 package typing
 
 import (
+	"encoding/base64"
 	"strings"
 	"unicode/utf8"
 )
@@ -46,6 +47,12 @@ func chunks(text string, encode func(into []byte, char rune) []byte) []string {
 		}
 	}
 	return append(pieces, string(piece))
+}
+
+// inBase64 encodes text as count short lines, with Enter between them.
+func inBase64(text string) (count int, lines string) {
+	pieces := chunks(base64.StdEncoding.EncodeToString([]byte(text)), utf8.AppendRune)
+	return len(pieces), strings.Join(pieces, "\r")
 }
 
 // Paste wraps text for a program that has turned bracketed paste on.

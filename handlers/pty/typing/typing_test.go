@@ -2,6 +2,7 @@ package typing
 
 import (
 	"cmp"
+	"encoding/base64"
 	"regexp"
 	"strconv"
 	"strings"
@@ -78,17 +79,11 @@ func FuzzEncodings(f *testing.F) {
 			require.Equal(t, text, decoded)
 		}
 		node, _ := ForNode(text)
-		check(node)
 		python, _ := ForPython(text)
-		check(python)
-		var decoded string
-		for _, line := range python[1 : len(python)-1] {
-			// Go reads these escapes as Python does.
-			piece, err := strconv.Unquote(line)
-			require.NoError(t, err)
-			decoded += piece
-		}
-		require.Equal(t, text, decoded)
+		check(strings.Split(strings.Join(append(node, python...), "\r"), "\r"))
+		decoded, err := base64.StdEncoding.DecodeString(python[1])
+		require.NoError(t, err)
+		require.Equal(t, text, string(decoded))
 		require.Equal(t, strings.ReplaceAll(text, "\x04", ""), strings.ReplaceAll(Canonical(text, 8), "\x04", ""))
 	})
 }

@@ -1,4 +1,4 @@
-$global:__sidecar = @{ Seq = 0; Error = $null; Native = $null }
+$global:__sidecar = @{ Seq = 0; Error = $null; Native = $null; Unparsed = $false; Succeeded = $true }
 function global:__sidecar_mark($kind, $rest) { "$([char]27)]133;$kind;@NONCE@$rest$([char]7)" }
 try { [Console]::OutputEncoding = [Console]::InputEncoding = New-Object Text.UTF8Encoding $false } catch {}
 $env:PAGER = $env:GIT_PAGER = 'cat'
@@ -16,14 +16,18 @@ function global:__sidecar_prompt {
     $failure = if ($global:Error.Count) { $global:Error[0] }
     $native = Get-Variable LASTEXITCODE -Scope Global -ValueOnly -ErrorAction Ignore
     $raised = -not [object]::ReferenceEquals($failure, $state.Error)
-    # $LASTEXITCODE keeps the code of an earlier program when a cmdlet fails.
-    $code = if ($succeeded -and -not $state.Unparsed) { 0 } elseif ($native -and (-not $raised -or $native -ne $state.Native)) { $native } else { 1 }
-    $state.Error, $state.Native, $state.Unparsed = $failure, $native, $false
+    $exited = -not [object]::ReferenceEquals($native, $state.Native)
+    # A definition or an empty loop leaves $? as it was, and a cmdlet that fails leaves $LASTEXITCODE.
+    $stale = -not ($succeeded -or $state.Succeeded -or $raised -or $exited) -and (Get-History -Count 1 | Where-Object ExecutionStatus -eq Completed)
+    $code = if ($state.Unparsed) { 1 } elseif ($succeeded -or $stale) { 0 } elseif ($native -and $exited) { $native } else { 1 }
+    # In a box of its own, the code can be told from an equal one that is set later.
+    if ($native -is [int]) { $global:LASTEXITCODE = [int]::Parse("$native") }
+    $state.Native = Get-Variable LASTEXITCODE -Scope Global -ValueOnly -ErrorAction Ignore
+    $state.Error, $state.Succeeded, $state.Unparsed = $failure, $succeeded, $false
     $state.Seq++
     [Console]::Write((__sidecar_mark D ";$($state.Seq);$code;$($PWD.Path -replace '\p{Cc}', '?')") + (__sidecar_mark A ';1'))
     'PS> '
 }
-$global:__sidecar.Unparsed = $false
 # An alias comes before any function of the same name that is defined later.
 Set-Alias prompt __sidecar_prompt -Scope Global
 function global:PSConsoleHostReadLine {
@@ -60,7 +64,9 @@ function global:__sidecar_line {
             if ($code -eq 13 -or $code -eq 10) { [Console]::WriteLine(); return $line }
             if ($code -eq 3) { [Console]::WriteLine('^C'); return $null }
             if ($code -eq 4 -and -not $line) { return 'exit' }
-            if ($code -eq 8 -or $code -eq 127) {
+            if ($code -eq 21) {
+                [Console]::Write("`b `b" * $line.Length); $line = ''
+            } elseif ($code -eq 8 -or $code -eq 127) {
                 if ($line) { $line = $line.Substring(0, $line.Length - 1); [Console]::Write("`b `b") }
             } elseif ($code -ge 32 -or $code -eq 9) { $line += $char; [Console]::Write($char) }
         }
