@@ -38,11 +38,14 @@ export const callbacks = {
 
   // `kind` is ignored before 0.1.7, and required since.
   async 'host/saveSpill'({ name, text, file }, origin) {
-    const { locator, retrievalHint } = await service(origin, 'spillStore').saveText({
+    const store = service(origin, 'spillStore')
+    // The stock store takes bytes as well. Decoding 64 MB for it to encode again would block the host.
+    const encoding = store.constructor.name === 'LocalSpillStore' ? null : 'utf8'
+    const { locator, retrievalHint } = await store.saveText({
       owner: { sessionId: origin.agent?.session.header.id },
       source: { kind: 'tool', toolName: origin.exec?.name, callId: origin.exec?.callId, label: 'original' },
       suggestedName: name,
-      content: text ?? (await readFile(file, 'utf8')),
+      content: text ?? (await readFile(file, encoding)),
     })
     return { locator, retrievalHint }
   },
