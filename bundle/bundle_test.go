@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
@@ -54,6 +55,12 @@ func TestThePatchInsertsEachRowAndNoneNeedsAConfig(t *testing.T) {
 		if row.Config != nil {
 			assert.NoError(t, row.Config.Check(nil))
 		}
+	}
+}
+
+func TestEveryConfigKeyHasAMeaning(t *testing.T) {
+	for line := range strings.Lines(string(configurationReference(Rows(&handlers.Env{})))) {
+		assert.NotRegexp(t, `\| +\|\n`, line)
 	}
 }
 

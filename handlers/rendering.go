@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -43,6 +44,33 @@ func (r *Rendering) AddOutput(text, file string) {
 	if text != "" {
 		start := r.add(text)
 		r.Output = append(r.Output, Span{Start: start, End: len(r.Text), File: file})
+	}
+}
+
+// AddStream appends a stream and, if only its end is there, says where the rest is.
+func (r *Rendering) AddStream(stream Stream) {
+	r.AddOutput(stream.Text, stream.SpillPath)
+	if stream.Truncated {
+		r.AddLine("[output truncated; full output: %s]", cmp.Or(stream.SpillPath, "(unavailable)"))
+	}
+}
+
+// CommandOutput begins the result of a command in the form of the host's bash
+// tool, whose markers models know. exitCode is nil if the command has none.
+func CommandOutput(command string, exitCode *int, stdout, stderr Stream) Rendering {
+	r := Rendering{Command: command, ExitCode: exitCode, Card: Card{"card": "terminal"}}
+	r.AddStream(stdout)
+	if stderr.Text != "" {
+		r.AddLine("[stderr]")
+		r.AddStream(stderr)
+	}
+	return r
+}
+
+// AddExitCode ends a [CommandOutput] that has an exit code.
+func (r *Rendering) AddExitCode() {
+	if r.Card["exitCode"] = *r.ExitCode; *r.ExitCode != 0 {
+		r.AddLine("[exit code: %d]", *r.ExitCode)
 	}
 }
 

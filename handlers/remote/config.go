@@ -47,7 +47,7 @@ func (c *Config) Validate() error {
 type Declaration struct {
 	ssh.Destination
 	Root   string `json:"root" required:"true" doc:"Absolute remote path"`
-	Title  string `json:"title,omitempty"`
+	Title  string `json:"title,omitempty" doc:"Display name"`
 	Anchor string `json:"anchor,omitempty" doc:"Local folder that stands for it"`
 }
 

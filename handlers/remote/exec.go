@@ -88,14 +88,8 @@ func commandScript(command, dir string) (Script, error) {
 	return Script{Text: runCommand, Args: []string{command}, Dir: dir}, nil
 }
 
-// Render follows the host's bash tool, whose markers models know.
 func (r execResult) Render() handlers.Rendering {
-	rendering := handlers.Rendering{Command: r.command, ExitCode: r.ExitCode, Card: handlers.Card{"card": "terminal"}}
-	addStream(&rendering, r.Stdout)
-	if r.Stderr.Text != "" {
-		rendering.AddLine("[stderr]")
-		addStream(&rendering, r.Stderr)
-	}
+	rendering := handlers.CommandOutput(r.command, r.ExitCode, r.Stdout, r.Stderr)
 	if rendering.Text == "" {
 		rendering.AddLine("(no output)")
 	}
@@ -106,20 +100,8 @@ func (r execResult) Render() handlers.Rendering {
 		rendering.AddLine("[timed out after %dms]", r.TimeoutMs)
 		return rendering
 	}
-	if rendering.Card["exitCode"] = *r.ExitCode; *r.ExitCode != 0 {
-		rendering.AddLine("[exit code: %d]", *r.ExitCode)
-	}
+	rendering.AddExitCode()
 	return rendering
-}
-
-func addStream(rendering *handlers.Rendering, stream handlers.Stream) {
-	rendering.AddOutput(stream.Text, stream.SpillPath)
-	switch {
-	case stream.SpillPath != "":
-		rendering.AddLine("[output truncated; full output: %s]", stream.SpillPath)
-	case stream.Truncated:
-		rendering.AddLine("[output truncated; full output: (unavailable)]")
-	}
 }
 
 // outputSoFar is for an error's message.
@@ -127,7 +109,7 @@ func (r execResult) outputSoFar() string {
 	var rendering handlers.Rendering
 	for _, stream := range []handlers.Stream{r.Stdout, r.Stderr} {
 		stream.Text = lastBytes(stream.Text)
-		addStream(&rendering, stream)
+		rendering.AddStream(stream)
 	}
 	return rendering.Text
 }

@@ -159,6 +159,9 @@ func TestRtkBinIsTheProgramThatRuns(t *testing.T) {
 	request.Shell = "pwsh"
 	assert.Equal(t, "& '"+strings.ReplaceAll(named.Path, "'", "''")+"' git status", f.plan(request).Command)
 
+	t.Setenv("RTK_BIN", `"`+named.Path+`" `)
+	assert.Equal(t, script.Bash{}.Invoke(named.Path)+" ls", f.run("ls"))
+
 	t.Setenv("RTK_BIN", named.Path+"-gone")
 	assert.Contains(t, f.plan(request).Warning, "RTK_BIN="+named.Path+"-gone")
 	assert.Empty(t, onPath.Calls(t))

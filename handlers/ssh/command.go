@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"dsh-shell-sidecar/handlers/posix"
 	"dsh-shell-sidecar/handlers/pty"
 	"dsh-shell-sidecar/handlers/pty/shellhook"
 	"dsh-shell-sidecar/handlers/ssh/openssh"
@@ -58,10 +59,10 @@ func (r Request) remoteCommand() (command, nonce string) {
 	}
 	var script string
 	if r.Cwd != "" {
-		script = fmt.Sprintf("cd -- %s || exit %d\n", openssh.Quote(r.Cwd), NoDirectory)
+		script = fmt.Sprintf("cd -- %s || exit %d\n", posix.Quote(r.Cwd), NoDirectory)
 	}
 	if !hookable {
-		return openssh.RunScript(script + r.exports() + `exec "$SHELL" -c ` + openssh.Quote(r.Shell)), ""
+		return openssh.RunScript(script + r.exports() + `exec "$SHELL" -c ` + posix.Quote(r.Shell)), ""
 	}
 	if r.Workspace {
 		script += preferHookedShell

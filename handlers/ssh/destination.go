@@ -5,8 +5,8 @@ import "dsh-shell-sidecar/handlers/ssh/openssh"
 // Destination holds the arguments that say where to connect.
 type Destination struct {
 	Host    string           `json:"host" required:"true" doc:"[user@]host or ssh config alias"`
-	Port    int              `json:"port,omitempty" min:"1" max:"65535"`
-	Jump    string           `json:"jump,omitempty" doc:"hop1,hop2"`
+	Port    int              `json:"port,omitempty" min:"1" max:"65535" doc:"ssh -p"`
+	Jump    string           `json:"jump,omitempty" doc:"ssh -J: hop1,hop2"`
 	Options []openssh.Option `json:"options,omitempty" doc:"ssh -o: \"Key=value\" or {key,value}"`
 }
 

@@ -124,12 +124,9 @@ func (r *runResult) take(result handlers.ShellResult, ended outcome, stderrMaxBy
 }
 
 func (r runResult) Render() handlers.Rendering {
-	out := handlers.Rendering{Command: r.command, ExitCode: r.ExitCode, Card: handlers.Card{"card": "terminal"}}
-	addStream(&out, r.Stdout, r.StdoutTruncated, r.stdoutFile)
-	if r.Stderr != "" {
-		out.AddLine("[stderr]")
-		addStream(&out, r.Stderr, r.StderrTruncated, r.stderrFile)
-	}
+	out := handlers.CommandOutput(r.command, r.ExitCode,
+		handlers.Stream{Text: r.Stdout, Truncated: r.StdoutTruncated, SpillPath: r.stdoutFile},
+		handlers.Stream{Text: r.Stderr, Truncated: r.StderrTruncated, SpillPath: r.stderrFile})
 	if r.denial != "" {
 		out.AddLine("%s", r.denial)
 	}
@@ -138,15 +135,6 @@ func (r runResult) Render() handlers.Rendering {
 		return out
 	}
 	out.Text = cmp.Or(out.Text, "(no output)")
-	if out.Card["exitCode"] = *r.ExitCode; *r.ExitCode != 0 {
-		out.AddLine("[exit code: %d]", *r.ExitCode)
-	}
+	out.AddExitCode()
 	return out
-}
-
-func addStream(out *handlers.Rendering, text string, truncated bool, file string) {
-	out.AddOutput(text, file)
-	if truncated {
-		out.AddLine("[output truncated to its end; full output: %s]", cmp.Or(file, "not kept"))
-	}
 }

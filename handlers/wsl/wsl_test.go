@@ -238,7 +238,7 @@ func TestPowerShell(t *testing.T) {
 
 func TestDirect(t *testing.T) {
 	m := newMachine(t)
-	assert.Equal(t, "C:\\\n[stderr]\n789\n[output truncated to its end; full output: not kept]\n[exit code: 2]",
+	assert.Equal(t, "C:\\\n[stderr]\n789\n[output truncated; full output: (unavailable)]\n[exit code: 2]",
 		m.text("win_run", args{"command": `wslpath -w "$PWD"; printf 123456789 >&2; exit 2`, "shell": "direct", "stderrMaxBytes": 3}))
 	slow := m.call("win_run", args{"command": "exec sleep 60", "shell": "direct", "timeoutMs": 50})
 	assert.True(t, slow.Value.(runResult).TimedOut)

@@ -1,17 +1,18 @@
 package testkit
 
 import (
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"dsh-shell-sidecar/handlers/child"
 )
 
 // RunPwsh runs the PowerShell at path, which must succeed.
 func RunPwsh(t testing.TB, path string, args ...string) {
 	t.Helper()
-	cmd := exec.Command(path, append([]string{"-NoProfile", "-NonInteractive"}, args...)...)
-	giveConsole(cmd)
+	// Under Wine, pwsh does nothing without the hidden console that this gives it.
+	cmd := child.Command(t.Context(), path, append([]string{"-NoProfile", "-NonInteractive"}, args...)...)
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/child"
 	"dsh-shell-sidecar/handlers/ssh/openssh"
 )
 
@@ -64,16 +65,16 @@ func (l *Link) startWith(route openssh.Target, use openssh.Use, readStderr func(
 		return nil, coded(err)
 	}
 	argv := client.Argv(route, use)
-	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd := child.Command(context.Background(), argv[0], argv[1:]...)
 	// BatchMode does not reach the ssh in a user's ProxyCommand, which must not open a dialog either.
 	cmd.Env, cmd.Dir = handlers.Environ(client.Env).With(map[string]string{"SSH_ASKPASS_REQUIRE": "never"}), client.Dir
-	pipes, kill, err := startPiped(cmd)
+	pipes, err := startPiped(cmd)
 	if err != nil {
 		return nil, handlers.Errorf(CodeDead, "cannot start %s: %w", argv[0], err)
 	}
 	p := &process{pid: cmd.Process.Pid, stdin: pipes[0], stdout: pipes[1], done: make(chan struct{})}
 	p.stop = sync.OnceFunc(func() {
-		kill()
+		_ = child.Kill(cmd) // A proxy that outlives this loses its input.
 		closeAll(pipes[:2])
 	})
 	drained := make(chan struct{})
@@ -94,7 +95,7 @@ func (l *Link) startWith(route openssh.Target, use openssh.Use, readStderr func(
 }
 
 // startPiped returns our ends of stdin, stdout and stderr. Unlike those of exec.Cmd, they outlive Wait.
-func startPiped(cmd *exec.Cmd) (ours []*os.File, kill func(), err error) {
+func startPiped(cmd *exec.Cmd) (ours []*os.File, err error) {
 	inRead, inWrite, inErr := os.Pipe()
 	outRead, outWrite, outErr := os.Pipe()
 	errRead, errWrite, errErr := os.Pipe()
@@ -102,12 +103,12 @@ func startPiped(cmd *exec.Cmd) (ours []*os.File, kill func(), err error) {
 	ours = []*os.File{inWrite, outRead, errRead}
 	if err = errors.Join(inErr, outErr, errErr); err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = inRead, outWrite, errWrite
-		kill, err = startDetached(cmd)
+		err = cmd.Start()
 	}
 	if err != nil {
 		closeAll(ours)
 	}
-	return ours, kill, err
+	return ours, err
 }
 
 func closeAll(files []*os.File) {

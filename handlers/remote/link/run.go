@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/posix"
 	"dsh-shell-sidecar/handlers/ssh/openssh"
 )
 
@@ -85,14 +86,14 @@ func (r *run) source() string {
 	line("exec 4>&2 2>/dev/null; trap : TERM INT HUP")
 	line(end("$$"))
 	if r.script.Dir != "" {
-		line("cd -- " + openssh.Quote(r.script.Dir) + " || { " + end("nodir") + "; exit; }")
+		line("cd -- " + posix.Quote(r.script.Dir) + " || { " + end("nodir") + "; exit; }")
 	}
 	sh.WriteString("set --")
 	for _, arg := range r.script.Args {
-		sh.WriteString(" " + openssh.Quote(arg))
+		sh.WriteString(" " + posix.Quote(arg))
 	}
 	line("")
-	body := "(exec 2>&4 3<&- 4>&-; eval " + openssh.Quote(r.script.Text) + "); s=$?"
+	body := "(exec 2>&4 3<&- 4>&-; eval " + posix.Quote(r.script.Text) + "); s=$?"
 	if r.script.Stdin == nil {
 		body = watched(body)
 	}
@@ -105,7 +106,7 @@ func (r *run) source() string {
 // dies. Once that has begun, the watcher can no longer be dismissed.
 func watched(body string) string {
 	return `exec 3<&0 </dev/null
-{ trap '' TERM INT HUP; read -r s <&3; trap '' USR1; exec sh -c ` + openssh.Quote(stopScript) + ` sh $$; } >/dev/null 4>&- &
+{ trap '' TERM INT HUP; read -r s <&3; trap '' USR1; exec sh -c ` + posix.Quote(stopScript) + ` sh $$; } >/dev/null 4>&- &
 dsh_watcher=$!
 ` + body + `
 kill -s USR1 $dsh_watcher; wait $dsh_watcher`
@@ -230,6 +231,6 @@ func (r *run) killByID() {
 	timer := time.AfterFunc(stopWait, killer.stop)
 	defer timer.Stop()
 	defer killer.stop()
-	_, _ = io.WriteString(killer.stdin, openssh.Encode("set -- "+openssh.Quote(r.remotePid)+"\n"+stopScript)+"\n")
+	_, _ = io.WriteString(killer.stdin, openssh.Encode("set -- "+posix.Quote(r.remotePid)+"\n"+stopScript)+"\n")
 	_, _ = io.Copy(io.Discard, killer.stdout)
 }

@@ -65,6 +65,8 @@ var inBothShells = []string{
 	"git diff; git show HEAD; «git status",
 	"git -C sub -c a=b diff",
 	"diff a b", "grep -qi x f && «git status", "git log -p", "git stash show", "«git stash", "«git add diff", "«git log --follow a",
+	"git log -U3", "git log --patch-with-stat", "git log -L1,2:f", "git stash list -p", "git format-patch --stdout", "«git log --pretty=oneline",
+	"docker compose up", "«docker compose up -d", "cargo watch",
 	"npm run lint", "python -m pytest", "npx tsc", "eslint .",
 	"npm run dev", "docker logs -f web", "kubectl get pods -w", "npx vitest --watch",
 	"find . -name x -delete",

@@ -15,7 +15,6 @@ const (
 		proxy read recall rewrite run session smart summary test trust verify`
 
 	gitValueOptions script.Names = "-C -c --git-dir --work-tree --namespace --config-env"
-	gitPatchOptions script.Names = "-p -u --patch --cc"
 	findActions     script.Names = "-delete -exec -execdir -fls -fprint -fprint0 -fprintf -ok -okdir"
 	serverScripts   script.Names = "dev preview serve server start watch"
 	scriptRunners   script.Names = "bun deno make npm npx pnpm yarn"
@@ -77,14 +76,21 @@ func printsPatch(args []script.Word) bool {
 		return false
 	}
 	switch args[0].Value {
-	case "diff", "show":
+	case "diff", "show", "format-patch":
 		return true
 	case "log":
-		return hasAny(args, gitPatchOptions)
+		return slices.ContainsFunc(args, asksForPatch)
 	case "stash":
-		return hasAny(args, "show")
+		return hasAny(args, "show") || hasAny(args, "list") && slices.ContainsFunc(args, asksForPatch)
 	}
 	return !args[0].Literal
+}
+
+// asksForPatch spots the options of git log that imply a patch, also as in -p3 or -U5.
+func asksForPatch(arg script.Word) bool {
+	return slices.ContainsFunc(
+		[]string{"-p", "-u", "-U", "-L", "--patch", "--unified", "--cc", "--binary", "--remerge-diff"},
+		func(option string) bool { return strings.HasPrefix(arg.Value, option) })
 }
 
 // keepsRunning spots servers and watchers: rtk holds output until the exit,
@@ -93,6 +99,8 @@ func keepsRunning(program string, args []script.Word) bool {
 	return hasAny(args, "--watch --watchAll --follow") && program != "git" ||
 		program == "tail" && hasAny(args, "-f -F") ||
 		hasAny(args, "logs") && hasAny(args, "-f") ||
+		hasAny(args, "compose") && hasAny(args, "up") && !hasAny(args, "-d --detach --wait") ||
+		program == "cargo" && hasAny(args, "watch") ||
 		script.Names("kubectl oc tsc").Has(program) && hasAny(args, "-w") ||
 		scriptRunners.Has(program) && hasAny(args, serverScripts)
 }

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"dsh-shell-sidecar/handlers"
 )
 
 // BinVariable names the program to use in place of the rtk on PATH.
@@ -107,7 +109,8 @@ func Places() (paths []string) {
 	return paths
 }
 
-func configuredBin() string { return strings.Trim(os.Getenv(BinVariable), `"`) }
+// configuredBin drops the quotes and the trailing space that "set" in cmd.exe keeps.
+func configuredBin() string { return strings.Trim(os.Getenv(BinVariable), `" `) }
 
 func candidates(bin string) []string {
 	if filepath.Base(bin) == bin || bin == "" {
@@ -117,9 +120,7 @@ func candidates(bin string) []string {
 		}
 		return paths
 	}
-	if home, err := os.UserHomeDir(); err == nil && bin[0] == '~' && os.IsPathSeparator(bin[1]) {
-		bin = filepath.Join(home, bin[1:])
-	}
+	bin = handlers.ExpandHome(bin)
 	if absolute, err := filepath.Abs(bin); err == nil {
 		bin = absolute
 	}

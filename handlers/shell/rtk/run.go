@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dsh-shell-sidecar/handlers"
+	"dsh-shell-sidecar/handlers/child"
 )
 
 const (
@@ -37,7 +38,7 @@ func (p *Program) run(ctx context.Context, args ...string) (output string, code 
 	cmd.Env = append(handlers.ChildEnviron(), "PATH="+p.trustedPath())
 	cmd.Stdout, cmd.WaitDelay = &stdout, pipeGrace
 
-	err = runTree(cmd)
+	err = child.Run(cmd)
 	if ctx.Err() != nil {
 		return "", 0, ctx.Err()
 	}

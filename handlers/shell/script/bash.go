@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"dsh-shell-sidecar/handlers/posix"
 )
 
 const (
@@ -19,9 +21,7 @@ const (
 type Bash struct{}
 
 // Invoke implements Dialect.
-func (Bash) Invoke(path string) string {
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
+func (Bash) Invoke(path string) string { return posix.Quote(path) }
 
 // Export implements Dialect.
 func (Bash) Export(name string) string { return "export " + name + "=1;" }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dsh-shell-sidecar/handlers/posix"
 	"dsh-shell-sidecar/internal/testkit"
 )
 
@@ -106,7 +107,7 @@ func TestScriptsReadTheSameInEveryLoginShell(t *testing.T) {
 		text = append(text, byte(b), '\\', byte(b), '7')
 	}
 	for _, shell := range []string{"bash", "dash", "zsh", "fish", "tcsh"} {
-		cmd := exec.Command(testkit.Program(t, shell), "-c", RunScript("printf %s "+Quote(string(text))))
+		cmd := exec.Command(testkit.Program(t, shell), "-c", RunScript("printf %s "+posix.Quote(string(text))))
 		cmd.Env = append(cmd.Environ(), "HOME="+t.TempDir())
 		out, err := cmd.Output()
 		require.NoError(t, err, shell)

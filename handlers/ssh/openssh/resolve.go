@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"dsh-shell-sidecar/handlers/child"
 )
 
 const (
@@ -69,7 +71,7 @@ func (c Client) resolve(ctx context.Context, t Target, use Use, hopsLeft int) (T
 
 // settings runs ssh -G.
 func (c Client) settings(ctx context.Context, t Target) (map[string]string, error) {
-	cmd := exec.CommandContext(ctx, c.Program, slices.Concat([]string{"-G", "-T"}, t.routeArgs(), c.optionArgs(t.Options, Use{}), []string{"--", t.Host})...)
+	cmd := child.Command(ctx, c.Program, slices.Concat([]string{"-G", "-T"}, t.routeArgs(), c.optionArgs(t.Options, Use{}), []string{"--", t.Host})...)
 	cmd.Env, cmd.Dir, cmd.WaitDelay = c.Env, c.Dir, time.Second
 	out, err := cmd.Output()
 	if ctx.Err() != nil {

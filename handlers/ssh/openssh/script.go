@@ -29,6 +29,3 @@ func Encode(text string) string {
 	}
 	return out.String()
 }
-
-// Quote makes text one word of POSIX sh.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

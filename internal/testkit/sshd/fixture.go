@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"dsh-shell-sidecar/handlers/posix"
 )
 
 type missingProgram string
@@ -77,7 +79,7 @@ Host *
   KexAlgorithms curve25519-sha256
 `, f.dir)
 	wrapper := func(program string) string {
-		return fmt.Sprintf("#!/bin/sh\nexec %s -F %s \"$@\"\n", quote(program), quote(f.Config))
+		return fmt.Sprintf("#!/bin/sh\nexec %s -F %s \"$@\"\n", posix.Quote(program), posix.Quote(f.Config))
 	}
 	return errors.Join(
 		writeFile(f.Config, config),
@@ -132,5 +134,3 @@ func findProgram(name string) (string, error) {
 	}
 	return "", missingProgram(name)
 }
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"dsh-shell-sidecar/handlers/posix"
 )
 
 // Options describe one server. The zero value is a quiet machine with bash and SFTP, whose key is known.
@@ -139,7 +141,7 @@ PrintLastLog no
 KbdInteractiveAuthentication no
 SetEnv "HOME=%[3]s"
 ForceCommand exec %[4]s
-`, h.dir, base, h.Home, quote(filepath.Join(h.dir, "login")))
+`, h.dir, base, h.Home, posix.Quote(filepath.Join(h.dir, "login")))
 	if o.Password {
 		config += "PubkeyAuthentication no\n"
 	} else {
@@ -168,12 +170,12 @@ func (h *Host) writeLogin(o Options) error {
 			return err
 		}
 		shell = filepath.Join(bin, "sh")
-		script += "PATH=" + quote(bin) + "\n"
+		script += "PATH=" + posix.Quote(bin) + "\n"
 	}
 	if o.Noisy {
 		script += "echo 'Welcome to the test machine'; printf 'You have mail'; echo 'warning: no locale' >&2\n"
 	}
-	script += o.Login + "\nexport SHELL=" + quote(shell) + `
+	script += o.Login + "\nexport SHELL=" + posix.Quote(shell) + `
 [ -n "$SSH_ORIGINAL_COMMAND" ] || exec "$SHELL" -l
 exec "$SHELL" -c "$SSH_ORIGINAL_COMMAND"
 `

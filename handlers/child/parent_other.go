@@ -1,6 +1,6 @@
 //go:build !linux && !windows
 
-package rtk
+package child
 
 import "syscall"
 

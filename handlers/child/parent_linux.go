@@ -1,4 +1,4 @@
-package rtk
+package child
 
 import "syscall"
 

@@ -1,7 +1,0 @@
-//go:build !windows
-
-package testkit
-
-import "os/exec"
-
-func giveConsole(*exec.Cmd) {}
