@@ -43,7 +43,7 @@ function count(exec, { content }) {
     session: exec.agent?.id,
     callId: exec.callId,
     tool: exec.name,
-    command: /^(bash|pwsh|remote_exec|win_run|pty_open)$/.test(exec.name) ? start(command) : undefined,
+    command: manifest.rows[ROW].facts.commandTools.includes(exec.name) ? start(command) : undefined,
     path: start(file_path ?? path),
     ranAs: start(runOf(exec).ranAs),
     sample: start(text),

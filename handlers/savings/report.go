@@ -22,6 +22,8 @@ type Report struct {
 	// Days is oldest first, and has only days with results. Programs is by tokens saved.
 	Days     []Figures `json:"days"`
 	Programs []Figures `json:"programs"`
+	// UnreadableLines of the ledger are in none of the figures.
+	UnreadableLines int `json:"unreadableLines,omitempty"`
 }
 
 // Figures is one row of a report.
@@ -44,7 +46,7 @@ func Read(home, session string) (Report, error) {
 			return cmp.Or(summary.Sessions[a].Last.Compare(summary.Sessions[b].Last), cmp.Compare(a, b))
 		})
 	}
-	report := Report{figures("", summary.Total), figures(session, summary.Sessions[session].Totals), []Figures{}, []Figures{}}
+	report := Report{figures("", summary.Total), figures(session, summary.Sessions[session].Totals), []Figures{}, []Figures{}, summary.Unreadable}
 	for _, day := range slices.Sorted(maps.Keys(summary.Days)) {
 		report.Days = append(report.Days, figures(day, summary.Days[day]))
 	}
@@ -57,7 +59,7 @@ func Read(home, session string) (Report, error) {
 // Table renders the totals and the top programs. sessionLabel heads the session's row.
 func (r Report) Table(sessionLabel string) string {
 	if r.AllTime.Results == 0 {
-		return "No tool results have been counted yet.\n"
+		return "No tool results have been counted yet.\n" + r.notes()
 	}
 	rows := append([]Figures{figures(sessionLabel, r.Session.Totals), figures("All time", r.AllTime.Totals)}, r.Programs[:min(len(r.Programs), tablePrograms)]...)
 	const heading = "Est. tokens"
@@ -79,10 +81,17 @@ func (r Report) Table(sessionLabel string) string {
 			grouped(row.Results), grouped(row.Squeezed), grouped(row.Rewritten), grouped(row.Revisits))
 	}
 	_ = table.Flush() // a Builder cannot fail
+	return text.String() + r.notes()
+}
+
+func (r Report) notes() (text string) {
 	if r.AllTime.Revisits > 0 {
-		fmt.Fprintf(&text, "\nGoing back to originals (revisits) cost %s tokens in all.\n", grouped(r.AllTime.RevisitTokens))
+		text += fmt.Sprintf("\nGoing back to originals (revisits) cost %s tokens in all.\n", grouped(r.AllTime.RevisitTokens))
 	}
-	return text.String()
+	if r.UnreadableLines > 0 {
+		text += fmt.Sprintf("\nLines of savings.jsonl that are not valid entries, and are left out: %d.\n", r.UnreadableLines)
+	}
+	return text
 }
 
 func (f Figures) share() string { return fmt.Sprintf("%d%%", 100*f.Saved/max(1, f.Before)) }

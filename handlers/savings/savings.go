@@ -21,6 +21,9 @@ const (
 	maxUnwritten    = 1000
 )
 
+// commandTools are the tools whose "command" is a command line.
+var commandTools = []string{"bash", "pwsh", "remote_exec", "win_run", "pty_open"}
+
 // Squeezer is what this package needs of the compression feature.
 type Squeezer struct {
 	Estimate func(text []byte) int
@@ -65,7 +68,7 @@ func (b *Book) Row() handlers.Row {
 	return handlers.Row{
 		ID:      "sidecar-savings",
 		Summary: "Keeps the [savings ledger](savings.md), and offers `/squeeze`.",
-		Facts:   map[string]any{"sampleChars": sampleChars},
+		Facts:   map[string]any{"sampleChars": sampleChars, "commandTools": commandTools},
 		Methods: []handlers.Method{{Name: "savings.count", Run: handlers.Handle(b.count)}},
 		Commands: []handlers.Command{{
 			Name: "squeeze", Description: "Show the tokens saved, or switch compression for this session", Hint: "[on|off]", Run: b.command,

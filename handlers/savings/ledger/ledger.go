@@ -78,7 +78,9 @@ func (f File) summarize(data []byte) (*Summary, error) {
 		switch {
 		case parsed.Version > version:
 			return nil, fmt.Errorf("%s has format version %d, which needs a newer dsh-shell-sidecar", f, parsed.Version)
+		case len(bytes.TrimSpace(text)) == 0:
 		case err != nil || parsed.Version < 1:
+			summary.Unreadable++
 		case parsed.Summary != nil:
 			summary.merge(parsed.Summary)
 		default:

@@ -52,6 +52,8 @@ type Summary struct {
 	Days     map[string]Totals  `json:"days"`
 	Programs map[string]Totals  `json:"programs"`
 	Sessions map[string]Session `json:"sessions"`
+	// Unreadable counts the lines that are left out.
+	Unreadable int `json:"-"`
 }
 
 func newSummary() *Summary {
