@@ -4,6 +4,7 @@
 
 # The plugins that this bundle replaces. The name spares another plugin's row of the same id.
 - { id: rtk-pwsh-shell, name: dsh-pwsh-rtk-rewrite, disabled: true }
+- { id: rtk-pwsh-shell, name: '@local/dsh-rtk-rewrite', disabled: true }
 - { id: dsh-tool-squeeze, name: dsh-tool-squeeze, disabled: true }
 - { id: pty, name: dsh-shell-host/pty, disabled: true }
 - { id: ssh, name: dsh-shell-host/ssh, disabled: true }

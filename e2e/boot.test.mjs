@@ -77,13 +77,14 @@ test('a stock executor that is switched on wins over ours', async (t) => {
   assert.match(host.stderr, /row sidecar-bash is off while bash-sandbox is on/)
 })
 
+const standIn = (name, rows, source) => writeFiles(privateDir(), {
+  'package.json': JSON.stringify({ name, version: '1.0.0', type: 'module', exports: { '.': './index.js', './package.json': './package.json', './*': './index.js' }, dsh: { bundle: { patch: './patch.yml' } } }),
+  'patch.yml': JSON.stringify([{ insert: rows }]),
+  'index.js': source,
+})
+const mustNotLoad = 'throw new Error("a replaced plugin was loaded")'
+
 test('the three replaced plugins are switched off, and a namesake is not', async (t) => {
-  const standIn = (name, rows, source) => writeFiles(privateDir(), {
-    'package.json': JSON.stringify({ name, version: '1.0.0', type: 'module', exports: { '.': './index.js', './package.json': './package.json', './*': './index.js' }, dsh: { bundle: { patch: './patch.yml' } } }),
-    'patch.yml': JSON.stringify([{ insert: rows }]),
-    'index.js': source,
-  })
-  const mustNotLoad = 'throw new Error("a replaced plugin was loaded")'
   const shellHostRows = ['pty', 'ssh', 'terminal', 'remote', 'remote-fs'].map((id) => ({ id, name: `dsh-shell-host/${id}` }))
   const host = await startHost(t, {
     plugins: [
@@ -96,6 +97,12 @@ test('the three replaced plugins are switched off, and a namesake is not', async
   })
   assert.equal(await host.bash('echo ok'), 'ok\n')
   assert.match(host.stderr, /the namesake runs/)
+})
+
+test('an early release of the rtk plugin is kept off too', async (t) => {
+  const name = '@local/dsh-rtk-rewrite'
+  const host = await startHost(t, { plugins: [standIn(name, [{ id: 'rtk-pwsh-shell', name }], mustNotLoad), ROOT] })
+  assert.equal(await host.bash('echo ok'), 'ok\n')
 })
 
 test('a mistyped config is named, and the shell still works', async (t) => {

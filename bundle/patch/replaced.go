@@ -11,6 +11,7 @@ type ReplacedRow struct{ ID, Module, NewID string }
 // Replaced lists them. cordis.patch.yml disables each by ID and Module.
 var Replaced = []ReplacedRow{
 	{"rtk-pwsh-shell", "dsh-pwsh-rtk-rewrite", "sidecar-pwsh"},
+	{"rtk-pwsh-shell", "@local/dsh-rtk-rewrite", "sidecar-pwsh"}, // its early releases
 	{"dsh-tool-squeeze", "dsh-tool-squeeze", "sidecar-squeeze"},
 	{"pty", "dsh-shell-host/pty", "sidecar-pty"},
 	{"ssh", "dsh-shell-host/ssh", "sidecar-ssh"},
@@ -21,10 +22,7 @@ var Replaced = []ReplacedRow{
 }
 
 // Package is the plugin's package.
-func (r ReplacedRow) Package() string {
-	name, _, _ := strings.Cut(r.Module, "/")
-	return name
-}
+func (r ReplacedRow) Package() string { return strings.TrimSuffix(r.Module, "/"+r.ID) }
 
 // IsReplaced says whether a package is one of the replaced plugins.
 func IsReplaced(name string) bool {
