@@ -14,7 +14,8 @@ const generatedNote = "<!-- Generated from the Go declarations by `npm run gener
 
 const configurationIntro = "# Configuration\n\n" +
 	"Configure a row in the profile's `cordis.patch.yml` (`$DSH_HOME/profiles/<profile>/`). Keys that you leave out keep\n" +
-	"their defaults. An unknown key or a bad value prints one message and turns that row's feature off; the shell still works.\n\n" +
+	"their defaults. An unknown key or a bad value prints one message and turns that row's feature off; the shell still works.\n" +
+	"`*` marks a key that each item of its list must have.\n\n" +
 	"```yaml\n- id: sidecar-squeeze\n  config:\n    targetTokens: 3000\n- id: sidecar-ssh\n  disabled: true\n```\n\n" +
 	"Any row can be disabled alone, except an executor row: turn its stock row (`bash-sandbox` or `pwsh-sandbox`) on in the same patch.\n\n" +
 	"| Environment variable | Meaning |\n| --- | --- |\n" +
