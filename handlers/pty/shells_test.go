@@ -204,7 +204,7 @@ func TestOutputBetweenCommandsIsKept(t *testing.T) {
 }
 
 func TestABackgroundJobLosesNoLineToTyping(t *testing.T) {
-	forShells(t, "bash,zsh,fish", func(t *testing.T, _ string, sh *term) {
+	forShells(t, posixShells+",fish", func(t *testing.T, _ string, sh *term) {
 		const lines = 300
 		output := sh.run(fmt.Sprintf(`sh -c 'for i in $(seq %d); do echo "<$i>"; sleep 0.001; done; echo "<end>"' &`, lines), 0)
 		for !strings.Contains(output, "<end>") {
@@ -213,6 +213,14 @@ func TestABackgroundJobLosesNoLineToTyping(t *testing.T) {
 		for i := range lines {
 			assert.Equal(t, 1, strings.Count(output, fmt.Sprintf("<%d>", i+1)), i+1)
 		}
+	})
+}
+
+func TestNoOutputIsTakenForAMissingEcho(t *testing.T) {
+	forShells(t, posixShells, func(t *testing.T, _ string, sh *term) {
+		sh.run("stty -echo", 0)
+		assert.Equal(t, "first\n", sh.run("echo first", 0))
+		assert.Equal(t, "a\nb\n", sh.run("echo a\necho b", 0))
 	})
 }
 
@@ -226,6 +234,8 @@ func TestAShellStartedLaterGetsHooks(t *testing.T) {
 			assert.Equal(t, "a\n", sh.run("echo a\nsh -c 'exit 3'", 3), inner)
 		}
 		sh.enter("read -e -p 'not a prompt$ ' answer; echo $answer", session.Input)
+		assert.Equal(t, "mine\n", sh.run("mine", 0))
+		sh.enter(`echo 'printf "# "; read answer </dev/tty; echo $answer' | bash`, session.Input)
 		assert.Equal(t, "mine\n", sh.run("mine", 0))
 		sh.enter("ZDOTDIR=~ zsh", session.Input)
 		sh.enter("n", session.Input)

@@ -108,6 +108,8 @@ type Observation struct {
 	// CommandLine holds that program's arguments, each ended by NUL. Image changes
 	// when a process executes a program, and not when it forks. Only Linux tells them.
 	CommandLine, Image string
+	// Interactive says that it ignores Ctrl-Z, as a shell does that takes its commands from the terminal.
+	Interactive bool
 	// InJob is true when the foreground belongs to a job of the started program, not to itself.
 	InJob bool
 	// ModesKnown says whether the remaining fields are valid.

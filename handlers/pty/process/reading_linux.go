@@ -49,6 +49,8 @@ func (seen *Observation) inspectGroup(keeper, group int, tty device) {
 	}
 	// The auxiliary vector holds addresses that the kernel picks anew at each exec.
 	seen.CommandLine, seen.Image = readProc(procPath(reader)+"/cmdline"), readProc(procPath(reader)+"/auxv")
+	stat, _ := readStat(procPath(reader))
+	seen.Interactive = stat.ignored&(1<<(unix.SIGTSTP-1)) != 0
 	name, _, _ := strings.Cut(seen.CommandLine, "\x00")
 	seen.Reading, seen.Program = best, filepath.Base(name)
 }

@@ -10,7 +10,8 @@ import (
 	"dsh-shell-sidecar/handlers/pty/shellhook"
 )
 
-var questionEnd = lazyPattern(`[:?] *$|(?i:[\[(]y(es)?/n)`)
+// notFirstPrompt matches a question, and the prompts inside a quote or a block.
+var notFirstPrompt = lazyPattern(`[:?] *$|(?i:[\[(]y(es)?/n)|^[a-z ]*> $|^ *$`)
 
 // adopt hooks a shell that was started in the terminal, or that replaced the
 // terminal's own, before the first input reaches it. It reports whether it typed
@@ -41,10 +42,10 @@ func (s *Session) adopt(ctx context.Context, result verdict, facts evidence) boo
 }
 
 // atStrangePrompt reports whether a shell without hooks would be reading a
-// command, and not the answer to a question of its start-up files.
+// command, and not the answer to a question of its start-up files or of a piped script.
 func (e evidence) atStrangePrompt() bool {
 	switch {
-	case e.shell.phase == atPrompt, e.Image == "", e.Reading < process.Listening, questionEnd(e.line):
+	case e.shell.phase == atPrompt, !e.Interactive, e.Reading < process.Listening, notFirstPrompt(e.line):
 		return false
 	case e.modes.BracketedPaste:
 		return strings.HasSuffix(e.line, " ")

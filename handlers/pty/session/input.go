@@ -61,7 +61,7 @@ func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapsho
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.alive, cancel)()
-	result, facts := s.look()
+	result, facts := s.lookBeforeTyping(ctx, input)
 	if s.adopt(ctx, result, facts) {
 		result, facts = s.look()
 	}
@@ -86,6 +86,17 @@ func (s *Session) Send(ctx context.Context, input Keystrokes, admit func(Snapsho
 		return nil
 	}
 	return err
+}
+
+// lookBeforeTyping lets a program that has asked for input finish a moment's work, such as a timer's.
+func (s *Session) lookBeforeTyping(ctx context.Context, input Keystrokes) (verdict, evidence) {
+	for began := time.Now(); ; time.Sleep(firstTick) {
+		result, facts := s.look()
+		isText := input.Text != "" && !typing.IsKeystrokes(input.Text)
+		if result != keepWaiting || !facts.wantedInput || !isText || ctx.Err() != nil || time.Since(began) >= s.tuning.Silence {
+			return result, facts
+		}
+	}
 }
 
 // awaitReader waits for a shell that has printed its prompt to start reading.
@@ -163,7 +174,14 @@ func (s *Session) pressKeys(ctx context.Context, keys []string) error {
 	for i, name := range keys {
 		s.mu.Lock()
 		code, _ := screen.Key(name, s.screen.Modes()) // checked before
+		fullScreen := isFullScreen(s.screen.Modes())
 		s.mu.Unlock()
+		// An editor that finds Escape among its unread keys puts off drawing until it knows what follows.
+		if string(code) == "\x1b" && fullScreen {
+			painting, cancel := context.WithTimeout(ctx, s.tuning.Silence)
+			s.Wait(painting, Until{})
+			cancel()
+		}
 		if err := s.write(ctx, string(code), echoFilter{}); err != nil {
 			return err
 		}
@@ -188,7 +206,7 @@ func (s *Session) write(ctx context.Context, typed string, echo echoFilter) erro
 
 func (s *Session) expect(typed string, echo echoFilter) {
 	s.touch()
-	s.asked = ""
+	s.asked, s.wantedInput = "", false
 	sh := &s.shell
 	if sh.phase == atPrompt || echo.active() {
 		s.screen.Flush()
@@ -206,7 +224,9 @@ func (s *Session) expect(typed string, echo echoFilter) {
 		sh.phase, sh.typed, echo = entered, typing.Unpasted(typed), echoFilter{}
 		s.breakDue = true
 	default:
-		sh.phase, echo = executing, echoFilter{sure: true}
+		sh.phase, echo = executing, expectEcho(strings.TrimRight(typing.Unpasted(typed), "\r\n"), sh.prompt)
+		// ConPTY draws the echo in ways of its own.
+		echo.sure = sh.dialect == shellhook.Cmd
 	}
 	if echo.active() {
 		s.echo, s.breakDue = echo, true

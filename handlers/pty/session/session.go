@@ -91,6 +91,8 @@ type Session struct {
 	inREPL bool
 	// asked is the prompt that Python or Node has shown since the last input.
 	asked string
+	// wantedInput is set when the program has been seen to ask since the last input.
+	wantedInput bool
 	// launched is the last command line that started a program.
 	launched string
 	// masked is a secret that a person typed. It is hidden from output until the next input.

@@ -62,6 +62,7 @@ type evidence struct {
 	inREPL            bool
 	awaitingNewline   bool
 	awaitingMarks     bool
+	wantedInput       bool
 	quiet, sinceInput time.Duration
 }
 
@@ -212,7 +213,7 @@ func (s *Session) gather(seen process.Observation) evidence {
 		Tuning: s.tuning, Observation: seen, shell: s.shell, modes: s.screen.Modes(),
 		line: line[max(0, len(line)-maxPrompt):], inREPL: s.inREPL, awaitingNewline: s.awaitingNewline,
 		awaitingMarks: len(s.nonce) > 0 && s.shell.phase == unhooked && s.shell.ends == 0 && !s.typedInto,
-		quiet:         s.quiet(), sinceInput: time.Since(s.lastInput),
+		quiet:         s.quiet(), sinceInput: time.Since(s.lastInput), wantedInput: s.wantedInput,
 	}
 }
 
@@ -236,6 +237,7 @@ func (s *Session) look() (verdict, evidence) {
 		return verdict{Exited, known}, facts
 	}
 	result := facts.judge()
+	s.wantedInput = s.wantedInput || slices.Contains([]State{Input, Secret, Continuation}, result.state)
 	if s.shell.phase == atPrompt && result != keepWaiting {
 		s.shell.typedAhead = false
 	}
