@@ -2,7 +2,7 @@ package logs
 
 import (
 	"bytes"
-	"cmp"
+	"math"
 	"slices"
 
 	"dsh-shell-sidecar/handlers/squeeze/logs/lex"
@@ -37,8 +37,8 @@ func (j *job) choose(lines []line, share float32) {
 	linkParents(lines)
 	misses := 0
 	for _, c := range rankCandidates(lines) {
-		l := &lines[c.index]
-		allowed := int(min(c.score, 1) * share * float32(j.TargetTokens))
+		l := &lines[c.index()]
+		allowed := int(min(l.score, 1) * share * float32(j.TargetTokens))
 		if s.tokens >= allowed || misses > maxMisses {
 			return
 		}
@@ -46,7 +46,7 @@ func (j *job) choose(lines []line, share float32) {
 			continue
 		}
 		before := s.cost
-		s.keep(int(c.index))
+		s.keep(c.index())
 		if float32(s.tokens) > share*float32(j.TargetTokens) || float32(s.bytes) > share*float32(j.MaxBytes) {
 			s.undo(before)
 			misses++
@@ -54,10 +54,10 @@ func (j *job) choose(lines []line, share float32) {
 	}
 }
 
-type candidate struct {
-	score float32
-	index int32
-}
+// A candidate holds a line's score, inverted, above its index, so that plain numbers sort best first.
+type candidate uint64
+
+func (c candidate) index() int { return int(uint32(c)) }
 
 func rankCandidates(lines []line) []candidate {
 	count := 0
@@ -69,15 +69,10 @@ func rankCandidates(lines []line) []candidate {
 	candidates := make([]candidate, 0, count)
 	for i := range lines {
 		if l := &lines[i]; l.score >= minScore && !l.Is(lex.Blank) {
-			candidates = append(candidates, candidate{l.score, int32(i)})
+			candidates = append(candidates, candidate(^math.Float32bits(l.score))<<32|candidate(i))
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		if a.score == b.score {
-			return cmp.Compare(a.index, b.index)
-		}
-		return cmp.Compare(b.score, a.score)
-	})
+	slices.Sort(candidates)
 	return candidates
 }
 

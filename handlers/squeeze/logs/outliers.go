@@ -5,7 +5,8 @@ import "dsh-shell-sidecar/handlers/squeeze/logs/lex"
 const (
 	// Shapes with fewer lines, or a smaller share of the window, have no norm to depart from.
 	minProfileLines = 30
-	minProfileShare = 64 // one line in this many
+	minProfileShare = 25 // one line in this many, beyond the first shortLog
+	shortLog        = 2000
 	maxColumns      = 24
 	// tableSample is how many lines are read to tell whether all lines are the rows of one table.
 	tableSample = 128
@@ -20,7 +21,7 @@ type profile struct {
 // scoreOutliers finds, among lines that look alike, those with a rare value or a far-off number in
 // one field: the one 502, the one slow request, the one full disk.
 func (s *scanner) scoreOutliers(j *job, lines []line) {
-	threshold := int32(max(minProfileLines, len(lines)/minProfileShare))
+	threshold := int32(max(minProfileLines, (len(lines)-shortLog)/minProfileShare))
 	uniform := 0
 	for i, count := range s.shapeCounts {
 		if count >= threshold && !lines[i].Is(lex.Blank) {
@@ -29,7 +30,7 @@ func (s *scanner) scoreOutliers(j *job, lines []line) {
 	}
 	// The rows of a table differ in shape when they hold words, and still share their columns.
 	isTable := uniform*10 < len(lines)*9 && s.isTable(j, lines)
-	if uniform*4 < len(lines) && !isTable {
+	if uniform*3 < len(lines) && !isTable {
 		return
 	}
 	profiles := map[uint64]*profile{}
@@ -78,8 +79,10 @@ func (s *scanner) isTable(j *job, lines []line) bool {
 	return p.lines*2 >= tableSample && regular >= 2
 }
 
+// isSeparator tests one bit of a mask, since it runs on most bytes of a uniform log.
 func isSeparator(c byte) bool {
-	return c <= ' ' || c == '=' || c == ',' || c == '"' || c == '(' || c == '|' || c == ';'
+	const mask uint64 = 1<<(' '+1) - 1 | 1<<'=' | 1<<',' | 1<<'"' | 1<<'(' | 1<<';'
+	return mask>>c&1 != 0 || c == '|'
 }
 
 func (p *profile) add(text []byte, index int) {

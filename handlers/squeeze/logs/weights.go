@@ -5,8 +5,8 @@ package logs
 
 // What a line scores for itself.
 const (
-	failureScore = 0.8
-	flaggedScore = 0.8
+	failureScore = 0.75
+	flaggedScore = 0.7
 	troubleScore = 0.3
 	warningScore = 0.3
 	summaryScore = 0.4
@@ -49,7 +49,7 @@ const (
 	succeededFactor    = 0.75 // a failure, when the exit code is 0
 	routineFactor      = 0.4  // a routine line that is only near a signal
 	bulkFactor         = 0.04
-	redFactor          = 1.5
+	redFactor          = 1.3
 	passedFactor       = 0.04 // what a test that passed printed
 	keyFrameFactor     = 0.9  // the first frames of the user's own code, however far down the trace
 	doubtFactor        = 3.0  // everything, in a log of many kinds of line that ends in failure

@@ -12,7 +12,9 @@ const (
 // redrawn after a carriage return only the last frame that says something. The result is raw itself
 // when there is nothing to remove, and otherwise lives in *scratch until the next call.
 func Clean(raw []byte, scratch *[]byte) []byte {
-	raw = bytes.TrimRight(raw, "\r")
+	for len(raw) > 0 && raw[len(raw)-1] == '\r' {
+		raw = raw[:len(raw)-1]
+	}
 	moves := bytes.IndexByte(raw, '\r') >= 0 || bytes.IndexByte(raw, backspace) >= 0
 	if !moves && bytes.IndexByte(raw, escape) < 0 {
 		return raw

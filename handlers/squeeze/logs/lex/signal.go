@@ -18,7 +18,7 @@ func (r *reader) raise(signal Signal) { r.Signal = max(r.Signal, signal) }
 // keyword judges a word of the vocabulary by what surrounds it.
 func (r *reader) keyword(class wordClass, start, end int, capitals bool) {
 	rest := r.text[end:]
-	if status := bytes.TrimLeft(rest, ":= ("); class == exitWord && len(status) > 0 && (status[0] == '-' || status[0] >= '1' && status[0] <= '9') {
+	if class == exitWord && startsWithBadStatus(rest) {
 		r.Form |= Summary
 		r.raise(Failure)
 	}
@@ -48,6 +48,11 @@ func (r *reader) keyword(class wordClass, start, end int, capitals bool) {
 		r.passWord(start, rest, capitals)
 	default:
 	}
+}
+
+func startsWithBadStatus(text []byte) bool {
+	status := bytes.TrimLeft(text, ":= (")
+	return len(status) > 0 && (status[0] == '-' || status[0] >= '1' && status[0] <= '9')
 }
 
 func (r *reader) passWord(start int, rest []byte, capitals bool) {
@@ -98,7 +103,10 @@ func (r *reader) isDenied(rest []byte) bool {
 	if r.count < 0 || r.previous == hashWord("without") || r.previous == hashWord("no") {
 		return true
 	}
-	value := bytes.TrimLeft(rest, "\":= ")
+	value := rest
+	for len(value) > 0 && (value[0] == ' ' || value[0] == ':' || value[0] == '=' || value[0] == '"') {
+		value = value[1:]
+	}
 	if len(value) == len(rest) {
 		return false
 	}
