@@ -1,7 +1,7 @@
 // Inputs of a given size, usual and awkward.
 
 /** Repeats `piece(n)` up to `bytes`. */
-export function fill(bytes, piece) {
+function fill(bytes, piece) {
   const pieces = []
   for (let size = 0; size < bytes; size += pieces.at(-1).length) pieces.push(piece(pieces.length))
   return pieces.join('')

@@ -5,25 +5,12 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { privateDir, waitFor } from '../e2e/support/system.mjs'
+import { SHAPES } from './shapes.mjs'
 import { goBench, rawSidecar, runProcess, timeEach } from './support.mjs'
 
 const MB = 1024 * 1024
 const KEYWORDS = 'error|failed|failure|traceback|exception|panic'
 const WAYS_IN = { 'as a file': '"$0" squeeze "$1"', 'on stdin': '"$0" squeeze < "$1"', 'through a pipe': 'cat "$1" | "$0" squeeze' }
-
-/** Repeats `piece(n)` up to `bytes`. */
-function fill(bytes, piece) {
-  const pieces = []
-  for (let size = 0; size < bytes; size += pieces.at(-1).length) pieces.push(piece(pieces.length))
-  return pieces.join('')
-}
-
-const logLine = (n) => [
-  `2026-03-01T10:00:${n % 60}Z INFO GET /orders/${n} 200 ${n % 97} ms\n`,
-  `\x1b[32mPASS\x1b[0m tests/suite_${n % 311}.test.js (${n % 13}.2 s)\n`,
-  n % 3000 === 2 ? `src/unit_${n}.c:12:5: error: 'limit' undeclared\n` : `Compiling package_${n % 1009} v0.${n % 23}.1\n`,
-][n % 3]
-const record = (n) => `{"id":${n},"state":"done","path":"/orders/${n}","ms":${n % 97}}`
 
 function smallResults() {
   return Object.entries(goBench('./handlers/squeeze/pipeline', 'Ordinary/./100KB', '300ms')).map(([name, figures]) => {
@@ -34,7 +21,7 @@ function smallResults() {
 
 async function wholeProcess(dir) {
   const log = process.env.SQUEEZE_BENCH_LOG ?? join(dir, 'joined.log')
-  if (!process.env.SQUEEZE_BENCH_LOG) writeFileSync(log, fill(19e6, logLine))
+  if (!process.env.SQUEEZE_BENCH_LOG) writeFileSync(log, SHAPES['a log'](19e6))
   const shell = (script) => () => runProcess('sh', ['-c', `${script} > "$TMPDIR/out"`, process.env.DSH_SIDECAR_BIN, log], { env: { ...process.env, TMPDIR: dir } })
   const [baseline, ...times] = await timeEach(15, shell(`grep -aiE '${KEYWORDS}' "$1"`), ...Object.values(WAYS_IN).map(shell))
   const size = `${Math.round(statSync(log).size / 1e6)} MB of ${process.env.SQUEEZE_BENCH_LOG ? 'given' : 'generated'} logs`
@@ -68,7 +55,6 @@ export default async function (scope) {
   const dir = privateDir()
   const rows = [...smallResults(), ...await wholeProcess(dir)]
   if (process.platform !== 'linux') return rows
-  rows.push(...await largestStream(scope, dir, 'log', fill(64 * MB, logLine)))
-  rows.push(...await largestStream(scope, dir, 'one-line JSON', `[${fill(64 * MB, (n) => `${record(n)},`)}{}]`))
+  for (const shape of ['a log', 'one-line JSON']) rows.push(...await largestStream(scope, dir, shape, SHAPES[shape](64 * MB)))
   return rows
 }
