@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -19,6 +20,8 @@ import (
 	"dsh-shell-sidecar/sidecar/rundir"
 )
 
+const spareProcessors = 2
+
 func serve(args []string) error {
 	if len(args) > 0 {
 		return usageError{errors.New("it takes no arguments, and speaks JSON-RPC on stdio")}
@@ -28,11 +31,15 @@ func serve(args []string) error {
 	// A write to a dead host must fail, not end us before we have cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	// With processors to spare, a call never queues behind a large compression:
+	// the system gives a waking thread its turn much sooner than the Go scheduler does.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
+
 	env := &handlers.Env{Home: handlers.DSHHome(), Log: newLogger()}
 	defer provideRuntimeDir(env)()
 	rpc.Serve(ctx, rpc.Options{
 		Version: bundle.Version, Env: env, Rows: bundle.Rows(env),
-		In: os.Stdin, Out: os.Stdout, Transcript: openTranscript(env.Log),
+		In: wireInput(), Out: os.Stdout, Transcript: openTranscript(env.Log),
 	})
 	return nil
 }

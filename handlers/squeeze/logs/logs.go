@@ -76,7 +76,7 @@ var byteOrderMark = []byte("\xef\xbb\xbf")
 func Compress(data []byte, kind Kind, o Options) Result {
 	j := newJob(data, kind, o)
 	windows := j.split()
-	scanners := make([]scanner, min(len(windows), maxWorkers, runtime.GOMAXPROCS(0)))
+	scanners := make([]scanner, min(len(windows), maxWorkers, runtime.NumCPU()))
 	var lines []line
 	var counts causeCounts
 	for len(windows) > 0 {

@@ -1,0 +1,5 @@
+package main
+
+import "os"
+
+func wireInput() *os.File { return os.Stdin }
