@@ -6,6 +6,7 @@ import { withScope } from '../e2e/support/system.mjs'
 import { median, rawSidecar, runProcess, timeEach } from './support.mjs'
 
 const BOOTS = 25
+const INSTALLS = ['a ready binary', 'from source, already built']
 const residentMB = (pid) => Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) / 1024
 
 async function boot(profiles) {
@@ -13,14 +14,17 @@ async function boot(profiles) {
   for (let run = 0; run < BOOTS; run++) {
     for (const [index, installed] of profiles.entries()) times[index].push(await withScope(async (scope) => (await startHost(scope, { installed })).bootMs))
   }
-  const [ours, baseline] = times.map(median)
-  return { feature: 'Boot, to the first model request', via: 'host', input: 'headless', ours, baseline, baselineName: 'stock host', unit: 'ms', target: 'at most 50 ms later', met: ours - baseline <= 50 }
+  const [baseline, ...others] = times.map(median)
+  return others.map((ours, index) => ({
+    feature: 'Boot, to the first model request', via: 'host', input: INSTALLS[index], ours, baseline, baselineName: 'stock host', unit: 'ms', target: 'at most 50 ms later', met: ours - baseline <= 50,
+  }))
 }
 
 export default async function (scope) {
-  const profiles = [await createProfile(), await createProfile({ plugins: [] })]
-  const rows = [await boot(profiles)]
-  const idle = residentMB((await startHost(scope, { installed: profiles[0] })).sidecarPid())
+  const profiles = [await createProfile({ plugins: [] }), await createProfile(), await createProfile({ env: { DSH_SIDECAR_BIN: undefined } })]
+  await withScope(async (building) => (await startHost(building, { installed: profiles[2] })).call('pty_list'))
+  const rows = await boot(profiles)
+  const idle = residentMB((await startHost(scope, { installed: profiles[1] })).sidecarPid())
 
   const started = []
   const [start, version, empty] = await timeEach(30, async () => started.push(await rawSidecar(scope)), () => runProcess(process.env.DSH_SIDECAR_BIN, ['version']), () => runProcess('true', []))
