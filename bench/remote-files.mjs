@@ -14,9 +14,9 @@ export default async function () {
     return { feature, via: 'go', input, ours, unit: 'round trips', ...(most && { target: `at most ${most}`, met: Math.floor(ours) <= most }) }
   }
   const milliseconds = (name) => large[`LargeFile/${name}`]['ns/op'] / 1e6
-  const beside = (input, name, sftp, isTarget = true) => {
+  const beside = (input, name, sftp) => {
     const [ours, baseline] = [milliseconds(name), milliseconds(`sftp-${sftp}`)]
-    return { feature, via: 'go', input, ours, baseline, baselineName: `sftp ${sftp}`, unit: 'ms', ...(isTarget && { target: 'no slower', met: ours <= baseline }) }
+    return { feature, via: 'go', input, ours, baseline, baselineName: `sftp ${sftp}`, unit: 'ms', target: 'no slower', met: ours <= baseline }
   }
   return [
     trips('read 4 KB, never seen before', 'first-read', 3),
@@ -29,6 +29,6 @@ export default async function () {
     beside('fetch 20 MB', 'get', 'get'),
     beside('read a window of 20 MB', 'window', 'get'),
     beside('create 20 MB', 'put', 'put'),
-    beside('replace 20 MB in place, with a safety copy', 'replace', 'put', false),
+    beside('replace 20 MB in place, with a safety copy', 'replace', 'put'),
   ]
 }
