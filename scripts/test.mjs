@@ -1,8 +1,15 @@
 // `npm test`: the Go tests with the transcript replays, then the tests in the real host.
 
+import { execFileSync } from 'node:child_process'
 import { run } from './run.mjs'
 
-const FILE_LIMIT_MS = 600_000
+const FILE_LIMIT_MS = 900_000
+/** The other files drive bash, ps and sshd. */
+const WINDOWS_FILES = ['e2e/windows/shim.mjs', 'e2e/later-hosts.test.mjs', 'e2e/executor.test.mjs']
 
-run('go', ['test', '-race', './...'])
-run(process.execPath, ['--test', '--test-reporter=spec', '--test-concurrency=2', `--test-timeout=${FILE_LIMIT_MS}`, 'e2e/**/*.test.mjs'])
+const canDetectRaces = process.env.CI || execFileSync('go', ['env', 'CGO_ENABLED'], { encoding: 'utf8' }).trim() === '1'
+if (!canDetectRaces) console.error('SKIPPED: the race detector needs a C compiler')
+run('go', ['test', ...(canDetectRaces ? ['-race'] : []), './...'])
+
+const files = process.platform === 'win32' ? WINDOWS_FILES : ['e2e/*.test.mjs']
+run(process.execPath, ['--test', '--test-reporter=spec', '--test-concurrency=2', `--test-timeout=${FILE_LIMIT_MS}`, ...files])

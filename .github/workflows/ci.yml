@@ -25,11 +25,14 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
+      - uses: actions/setup-python@v5
+        with:
+          python-version: '3.13'
       - name: Install the programs that the tests drive
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y bubblewrap busybox fish openssh-server tcsh vim zsh
+          sudo apt-get install -y bubblewrap busybox fish openssh-server sqlite3 tcsh vim zsh
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Test
         run: npm test
