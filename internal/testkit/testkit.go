@@ -28,7 +28,13 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is missing, and CI must provide it", what)
 	}
-	fmt.Fprintf(os.Stderr, "SKIPPED %s: %s is missing\n", t.Name(), what)
+	notice := fmt.Sprintf("SKIPPED %s: %s is missing\n", t.Name(), what)
+	fmt.Fprint(os.Stderr, notice)
+	// go test hides what a passing package prints, so `npm test` collects these in a file.
+	if log, err := os.OpenFile(os.Getenv("SKIPPED_TESTS_FILE"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		defer log.Close()
+		fmt.Fprint(log, notice)
+	}
 	t.Skipf("%s is missing", what)
 }
 
