@@ -45,6 +45,10 @@ func (j *job) choose(lines []line, share float32) {
 		if l.has(kept) || !l.has(unique) && *s.shown.at(l.text) > 0 {
 			continue
 		}
+		// Every window offers a sample, and one is enough for the whole log.
+		if l.has(specimen) && s.shown.next(^l.Shape) > 0 && l.score <= sampleScore {
+			continue
+		}
 		before := s.cost
 		s.keep(c.index())
 		if float32(s.tokens) > share*float32(j.TargetTokens) || float32(s.bytes) > share*float32(j.MaxBytes) {

@@ -198,3 +198,8 @@ func BenchmarkExtremes(b *testing.B) {
 		}
 	}
 }
+
+func TestALongUniformLogIsSampledOnce(t *testing.T) {
+	body := logs.Compress([]byte(batches(200_000)), logs.Log, logs.Options{TargetTokens: 6000, HeadLines: 80, TailLines: 120}).Body
+	assert.Regexp(t, `^stored batch 0\n\[… 199998 [a-z ]*lines: 2-199999\]\nstored batch 199999\n$`, string(body))
+}

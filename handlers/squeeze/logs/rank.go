@@ -192,6 +192,7 @@ func (r *ranker) scoreRare(j *job, lines []line, rare int) {
 			l.marks |= notable
 		case l.has(bulk) && int(r.shapeCounts[i])*4 >= len(lines) && l.has(firstOfShape) && l.Signal != lex.Pass:
 			l.raise(sampleScore)
+			l.marks |= specimen
 		}
 	}
 }

@@ -34,6 +34,7 @@ const (
 	firstOfShape                  // no line above has its shape
 	notable                       // scored for what it says rather than for where it is
 	unique                        // kept even when the same text is shown elsewhere
+	specimen                      // stands for a shape that fills its window
 	kept
 )
 
