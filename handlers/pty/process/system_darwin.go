@@ -16,7 +16,15 @@ const (
 	// launchSlack allows for the attributes that macOS writes to a binary on its first run.
 	launchSlack = 10 * time.Second
 	zombieState = 5
+	// countUnreadRequest is FIONREAD.
+	countUnreadRequest = 0x4004667f
 )
+
+// isReadable does not poll, which macOS does not support on every terminal.
+func isReadable(fd int) bool {
+	count, err := unix.IoctlGetInt(fd, countUnreadRequest)
+	return err == nil && int32(count) > 0
+}
 
 // macOS has no subreaper: treeMembers finds orphans by their tag.
 func adoptOrphans() {}

@@ -2,6 +2,7 @@ package process
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -15,6 +16,13 @@ const (
 	getModesRequest    = unix.TCGETS
 	canonicalLineLimit = 4095
 )
+
+// isReadable polls, which unlike FIONREAD also counts input that the kernel has yet to process.
+func isReadable(fd int) bool {
+	watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	_, err := unix.Poll(watched, 0)
+	return errors.Is(err, unix.EINTR) || watched[0].Revents == unix.POLLIN
+}
 
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 

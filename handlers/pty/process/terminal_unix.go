@@ -141,9 +141,7 @@ func (t *terminal) write(ctx context.Context, input []byte) error {
 
 func (t *terminal) hasUnreadInput() (unread bool) {
 	_ = control(t.slave, func(fd int) error {
-		watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-		_, err := unix.Poll(watched, 0)
-		unread = errors.Is(err, unix.EINTR) || watched[0].Revents == unix.POLLIN
+		unread = isReadable(fd)
 		return nil
 	})
 	return unread
