@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,11 +91,12 @@ func TestEveryLoginShellRunsScriptsAndServesFiles(t *testing.T) {
 	}
 }
 
-func TestInputStreamsThrough(t *testing.T) {
-	l, _ := connect(t, sshd.Options{Shell: "fish"})
+func TestAnyBytesStreamThrough(t *testing.T) {
+	l, h := connect(t, sshd.Options{Shell: "fish"})
 	data := bytes.Repeat([]byte("\x00\x1e\r\n~."), 500_000)
 	var stdout bytes.Buffer
-	code, err := l.Run(t.Context(), Script{Text: "cat", Stdin: bytes.NewReader(data), Stdout: &stdout})
+	require.NoError(t, os.WriteFile(filepath.Join(h.Root, "data"), data, 0o600))
+	code, err := l.Run(t.Context(), Script{Text: "cat data", Dir: h.Root, Stdout: &stdout})
 	require.NoError(t, err)
 	assert.Zero(t, code)
 	assert.True(t, bytes.Equal(data, stdout.Bytes()))
@@ -124,15 +124,12 @@ setsid sh -c 'echo $$ >>pids; exec sleep 60' &
 sleep 60`
 
 func TestCancellingEndsTheRemoteTree(t *testing.T) {
-	for name, c := range map[string]struct {
-		options sshd.Options
-		stdin   io.Reader
-	}{"tcsh": {options: sshd.Options{Shell: "tcsh"}}, "busybox": {options: sshd.Options{BusyBox: true}}, "with input": {stdin: strings.NewReader("")}} {
+	for name, options := range map[string]sshd.Options{"tcsh": {Shell: "tcsh"}, "busybox": {BusyBox: true}, "default": {}} {
 		t.Run(name, func(t *testing.T) {
-			l, h := connect(t, c.options)
+			l, h := connect(t, options)
 			ctx, cancel := context.WithCancel(t.Context())
 			result := make(chan error)
-			go func() { _, err := l.Run(ctx, Script{Text: stubborn, Dir: h.Root, Stdin: c.stdin}); result <- err }()
+			go func() { _, err := l.Run(ctx, Script{Text: stubborn, Dir: h.Root}); result <- err }()
 			pids := waitForPids(t, filepath.Join(h.Root, "pids"), 3)
 			cancel()
 			err := <-result

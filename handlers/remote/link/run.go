@@ -30,13 +30,12 @@ var ErrNoDirectory = errors.New("is not a directory that can be entered")
 // ErrUnconfirmed joins the error of a cancelled script when the link was too slow to report its end.
 var ErrUnconfirmed = errors.New("the remote process may still be running")
 
-// Script is a program in POSIX sh.
+// Script is a program in POSIX sh. It gets no input.
 type Script struct {
 	Text string
 	Args []string // $1 and on, which stay data
 	Dir  string   // empty for the home folder
 
-	Stdin io.Reader // nil for none
 	// Stdout and Stderr get the script's output alone, and nothing once Run has returned.
 	// An error from Stdout ends the script, and Run returns it.
 	Stdout, Stderr io.Writer
@@ -49,7 +48,7 @@ func (l *Link) Run(ctx context.Context, script Script) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	r := &run{link: l, script: script, socket: socket, mark: newMark(), begun: make(chan struct{}), stderrDone: make(chan struct{})}
+	r := &run{link: l, script: script, mark: newMark(), begun: make(chan struct{}), stderrDone: make(chan struct{})}
 	if r.process, err = l.startWith(l.snapshot().route, openssh.Use{Socket: socket, Command: openssh.ReadScript}, r.readStderr); err != nil {
 		return 0, err
 	}
@@ -58,7 +57,7 @@ func (l *Link) Run(ctx context.Context, script Script) (int, error) {
 		// A process left in the background would hold stderr open, but the last mark is already past.
 		<-r.stderrDone
 	}()
-	go r.writeStdin()
+	go r.sendSource()
 	return r.wait(ctx)
 }
 
@@ -67,11 +66,9 @@ type run struct {
 	*process
 	link   *Link
 	script Script
-	socket string
 	mark   mark
 
-	begun      chan struct{} // closed once remotePid is set
-	remotePid  string
+	begun      chan struct{} // closed at the first mark
 	noise      tail
 	stderrDone chan struct{}
 	gaveUp     atomic.Bool // on hearing of a cancelled script's end
@@ -84,7 +81,7 @@ func (r *run) source() string {
 	end := func(status string) string { return r.mark.print("") + " >&4; " + r.mark.print(status) }
 	// The wrapper's own remarks, such as "Terminated", are not output. It also outlives a script's "kill 0".
 	line("exec 4>&2 2>/dev/null; trap : TERM INT HUP")
-	line(end("$$"))
+	line(end("begun"))
 	if r.script.Dir != "" {
 		line("cd -- " + posix.Quote(r.script.Dir) + " || { " + end("nodir") + "; exit; }")
 	}
@@ -93,11 +90,7 @@ func (r *run) source() string {
 		sh.WriteString(" " + posix.Quote(arg))
 	}
 	line("")
-	body := "(exec 2>&4 3<&- 4>&-; eval " + posix.Quote(r.script.Text) + "); s=$?"
-	if r.script.Stdin == nil {
-		body = watched(body)
-	}
-	line(body)
+	line(watched("(exec 2>&4 3<&- 4>&-; eval " + posix.Quote(r.script.Text) + "); s=$?"))
 	line(end("$s"))
 	return sh.String()
 }
@@ -112,12 +105,8 @@ dsh_watcher=$!
 kill -s USR1 $dsh_watcher; wait $dsh_watcher`
 }
 
-func (r *run) writeStdin() {
-	_, err := io.WriteString(r.stdin, openssh.Encode(r.source())+"\n")
-	if err == nil && r.script.Stdin != nil {
-		_, _ = io.Copy(r.stdin, r.script.Stdin)
-		_ = r.stdin.Close()
-	}
+func (r *run) sendSource() {
+	_, _ = io.WriteString(r.stdin, openssh.Encode(r.source())+"\n") // a failure shows as output that breaks off
 }
 
 func (r *run) readStderr(noise io.Writer, stderr io.Reader) {
@@ -132,7 +121,7 @@ func (r *run) readStderr(noise io.Writer, stderr io.Reader) {
 }
 
 func (r *run) readStdout(from *bufio.Reader) (status string, err error) {
-	if r.remotePid, err = r.mark.copyUntil(&r.noise, from); err != nil {
+	if _, err = r.mark.copyUntil(&r.noise, from); err != nil {
 		return "", err
 	}
 	close(r.begun)
@@ -155,9 +144,6 @@ func (r *run) wait(parent context.Context) (int, error) {
 	status, err := r.readStdout(from)
 	if refused, ok := errors.AsType[writeError](err); ok {
 		// The consumer has what it wants, and the watcher needs no waiting for.
-		if r.script.Stdin != nil {
-			r.killByID()
-		}
 		return 0, refused.error
 	}
 	switch {
@@ -215,22 +201,5 @@ func (r *run) interrupt() {
 		r.gaveUp.Store(true)
 		r.stop()
 	})
-	if r.script.Stdin == nil {
-		_ = r.stdin.Close()
-		return
-	}
-	r.killByID()
-}
-
-// killByID serves a script that has its own input, and so no watcher.
-func (r *run) killByID() {
-	killer, err := r.link.start(openssh.Use{Socket: r.socket, Command: openssh.ReadScript})
-	if err != nil {
-		return
-	}
-	timer := time.AfterFunc(stopWait, killer.stop)
-	defer timer.Stop()
-	defer killer.stop()
-	_, _ = io.WriteString(killer.stdin, openssh.Encode("set -- "+posix.Quote(r.remotePid)+"\n"+stopScript)+"\n")
-	_, _ = io.Copy(io.Discard, killer.stdout)
+	_ = r.stdin.Close()
 }
