@@ -1,10 +1,14 @@
 // `npm run lint`: every linter and type checker. Needs golangci-lint on the PATH.
 
-import { run } from './run.mjs'
+import { join } from 'node:path'
+import { ROOT, run } from './run.mjs'
+
+// Cached findings hold absolute paths, so a cache that checkouts share reports on files that are gone.
+const GOLANGCI_LINT_CACHE = join(ROOT, '.cache', 'golangci-lint')
 
 for (const GOOS of ['linux', 'windows', 'darwin']) {
   console.log(`go vet and golangci-lint for ${GOOS}`)
-  const env = { ...process.env, GOOS, CGO_ENABLED: '0' }
+  const env = { ...process.env, GOOS, CGO_ENABLED: '0', GOLANGCI_LINT_CACHE }
   run('go', ['vet', './...'], { env })
   run('golangci-lint', ['run', './...'], { env })
 }
