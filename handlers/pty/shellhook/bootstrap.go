@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"dsh-shell-sidecar/handlers/posix"
 )
 
 // LastWord names a variable for Bootstrap's env. The shell runs its text after
@@ -96,7 +98,7 @@ func quote(text string) string {
 		if i%2 == 1 {
 			quoted.WriteString(`"${` + part + `-}"`)
 		} else {
-			quoted.WriteString("'" + strings.ReplaceAll(part, "'", `'\''`) + "'")
+			quoted.WriteString(posix.Quote(part))
 		}
 	}
 	return quoted.String()
