@@ -1,9 +1,11 @@
 // Files, programs and processes, as the end-to-end tests need them.
 
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
+import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ROOT } from '../../scripts/run.mjs'
 
@@ -47,6 +49,19 @@ export function writeFiles(dir, files) {
 export function buildGo(pkg, name, dir = privateDir()) {
   execFileSync('go', ['build', '-o', join(dir, name + EXE), pkg], { cwd: ROOT, env: { ...process.env, CGO_ENABLED: '0' } })
   return join(dir, name + EXE)
+}
+
+/**
+ * Runs a Go fixture in `dir` until the scope ends. It prints one line of JSON when ready, and exits when its stdin closes.
+ * @param {Scope} scope
+ */
+export async function startDaemon(scope, [pkg, ...args], dir) {
+  const daemon = spawn(buildGo(pkg, 'daemon', dir), args, { cwd: dir, stdio: ['pipe', 'pipe', 'inherit'] })
+  const exited = once(daemon, 'exit')
+  scope.after(() => (daemon.stdin.end(), exited))
+  const failed = exited.then(([code]) => Promise.reject(new Error(`${pkg} exited with ${code}`)))
+  const [line] = await Promise.race([once(createInterface(daemon.stdout), 'line'), failed])
+  return { facts: JSON.parse(line), stdin: daemon.stdin }
 }
 
 export const findProgram = (name) => process.env.PATH.split(delimiter).map((dir) => join(dir, name + EXE)).find((path) => existsSync(path))

@@ -14,31 +14,21 @@
 //
 // In the world and in the transcript, <root> and the daemon's <NAME>s stand for their values.
 
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, delimiter, join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { createProfile, startHost } from '../support/host.mjs'
-import { buildGo, ROOT, withScope, writeFiles } from '../support/system.mjs'
+import { buildGo, ROOT, startDaemon, withScope, writeFiles } from '../support/system.mjs'
 
 const SCENARIOS = join(import.meta.dirname, 'scenarios')
 const TRANSCRIPTS = join(ROOT, 'sidecar/transcripts/testdata')
 
 const expand = (value, vars) => JSON.parse(JSON.stringify(value).replace(/<(\w+)>/g, (whole, name) => vars[name] ?? whole))
 
-async function startDaemon(scope, [pkg, ...args], root) {
-  const daemon = spawn(buildGo(pkg, 'daemon', root), args, { cwd: root, stdio: ['pipe', 'pipe', 'inherit'] })
-  scope.after(() => once(daemon, 'exit', daemon.stdin.end()))
-  const [line] = await once(createInterface(daemon.stdout), 'line')
-  return JSON.parse(line)
-}
-
 async function buildWorld(scope, world, { root, env }) {
   const vars = { root, sidecar: process.env.DSH_SIDECAR_BIN }
   for (const folder of ['user', 'bin']) mkdirSync(join(root, folder))
-  if (world.daemon) Object.assign(vars, await startDaemon(scope, expand(world.daemon, vars), root))
+  if (world.daemon) Object.assign(vars, (await startDaemon(scope, expand(world.daemon, vars), root)).facts)
   for (const [name, pkg] of Object.entries(world.programs ?? {})) buildGo(pkg, name, join(root, 'bin'))
   writeFiles(root, expand(world.files ?? {}, vars))
   Object.assign(env, { HOME: join(root, 'user'), PATH: join(root, 'bin') + delimiter + env.PATH }, expand(world.env ?? {}, vars))
